@@ -26,6 +26,7 @@ class Row:
     only: tuple[str, ...] | None = None  # the contestants, where not all take part
     # Where set, Offhand runs the row in a process of its own, with these variables.
     environment: dict[str, str] | None = field(default=None, hash=False)
+    times_host: bool = False  # so nothing else may run on the host meanwhile
     tuned: str | None = None  # in a sweep, the row whose rate this one is held to
 
     @property

@@ -12,6 +12,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -86,9 +87,11 @@ def choose_rows(options: argparse.Namespace, scratch: Path) -> list[Row]:
     if options.sweep:
         rows = list(sweep_rows(options.size))
     else:
+        # The costs come before the programs, so that a peer's compiler is warm when its first result is timed.
+        on_host = cost_rows(options.size, str(scratch / "first_call"))
+        on_host += program_rows(options.size, str(scratch)) if options.device.startswith("cuda") else []
         rows = ROWS.get(options.kind, gpu_rows)(options.size)
-        rows += program_rows(options.size, str(scratch)) if options.device.startswith("cuda") else []
-        rows += cost_rows(options.size, str(scratch / "first_call"))
+        rows += [replace(row, times_host=True) for row in on_host]
     if not options.rows:
         return rows
     refuse_unknown("row", options.rows, [row.name for row in rows if not row.tuned])
@@ -128,7 +131,7 @@ def run_contestant(
                 results.put(result)
         for row in rows:
             if is_offhand and row.name == "compile_time":
-                with Turn(scratch / "lock") if options.on_cpu else nullcontext():
+                with Turn(scratch / "lock"):
                     results.put(time_compilation(row.job))
     finally:
         results.put(None)
@@ -147,27 +150,34 @@ def run(options: argparse.Namespace, scratch: Path) -> Report:
             print(f"{name} is not installed")
     rows = choose_rows(options, scratch)
     report = Report(rows, [launcher.contestant for launcher in launchers], options.on_cpu)
-    results: SimpleQueue[Result | None] = SimpleQueue()
     start = time.monotonic()
 
-    # On a GPU the contestants start up side by side. On the CPU that would disturb the one being timed.
-    with ThreadPoolExecutor(1 if options.on_cpu else len(launchers) + 1) as pool:
-        running = [pool.submit(run_contestant, each, rows, options, scratch, results) for each in launchers]
-        for _ in running:
-            while result := results.get():
-                if result.status == "ok" and result.job.name not in ("compile_time", "import"):
-                    with Turn(lock) if options.on_cpu else nullcontext():
-                        mistake = find_mistake(result.job, result.outputs)
-                    if mistake:
-                        result.status, result.detail = "wrong", mistake
-                report.add(result)
-                if cell := report.cell(result.job.name, result.contestant):
-                    elapsed = time.monotonic() - start
-                    print(f"{elapsed:4.0f}s {result.contestant} {result.job.name} {cell}", file=sys.stderr)
-                document = {"device": options.device, "size": options.size, "rows": report.as_json()}
-                options.json.write_text(json.dumps(document, indent=1) + "\n")
-        for future in running:
-            future.result()
+    def record(result: Result, quiet: bool) -> None:
+        if result.status == "ok" and result.job.name not in ("compile_time", "import"):
+            with Turn(lock) if quiet else nullcontext():
+                mistake = find_mistake(result.job, result.outputs)
+            if mistake:
+                result.status, result.detail = "wrong", mistake
+        report.add(result)
+        if cell := report.cell(result.job.name, result.contestant):
+            elapsed = time.monotonic() - start
+            print(f"{elapsed:4.0f}s {result.contestant} {result.job.name} {cell}", file=sys.stderr)
+        document = {"device": options.device, "size": options.size, "rows": report.as_json()}
+        options.json.write_text(json.dumps(document, indent=1) + "\n")
+
+    # Contestants start up and compile side by side only while it is a GPU alone that is being timed.
+    for quiet in (False, True):
+        chosen = [row for row in rows if quiet == (options.on_cpu or row.times_host)]
+        results: SimpleQueue[Result | None] = SimpleQueue()
+        with ThreadPoolExecutor(1 if quiet else len(launchers) + 1) as pool:
+            running = [
+                pool.submit(run_contestant, each, chosen, options, scratch, results) for each in launchers
+            ]
+            for _ in running:
+                while result := results.get():
+                    record(result, quiet)
+            for future in running:
+                future.result()
     return report
 
 
