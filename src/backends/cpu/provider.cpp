@@ -90,10 +90,7 @@ class CpuBackend final : public runtime::Backend {
   }
 
   runtime::MatrixLibrary* openblas() {
-    if (!openblas_) {
-      const bool compiles = settings_.tier != Tier::interpreter && find_compiler(settings_.compiler);
-      openblas_ = open_openblas(pool_, compiles);
-    }
+    if (!openblas_) openblas_ = open_openblas(pool_, settings_.tier != Tier::interpreter && has_compiler());
     return openblas_->get();
   }
 
@@ -118,6 +115,11 @@ class CpuBackend final : public runtime::Backend {
   Background background;
 
  private:
+  bool has_compiler() {
+    if (!compiler_) compiler_ = find_compiler(settings_.compiler);
+    return compiler_.has_value();
+  }
+
   bool wants_compiler(const CpuExecutable& executable, const runtime::Launch& launch) const {
     if (settings_.tier != Tier::automatic) return settings_.tier == Tier::compiler;
     return launch.work >= work_worth_compiling || executable.interpreted_work >= work_of_a_compile;
@@ -126,9 +128,9 @@ class CpuBackend final : public runtime::Backend {
   /// The interpreter gives the same results, so a failure ends the launch only if the tier was forced.
   void compile_natively(CpuExecutable& executable) {
     const bool forced = settings_.tier == Tier::compiler;
-    if (!compiler_) compiler_ = find_compiler(settings_.compiler);
+    const bool can_compile = has_compiler();
     try {
-      if (compiler_) {
+      if (can_compile) {
         executable.native.emplace(executable.kernel, *compiler_);
       } else if (!settings_.compiler.empty()) {
         throw DeviceError(
