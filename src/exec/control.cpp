@@ -102,9 +102,9 @@ std::string describe(std::span<const graph::View> views) {
     const ir::Target target = session->device.backend().target();
     for (const lower::Group& group : planning::make_groups(snapshot, target)) {
       const lower::Program program = program_for(session->device, snapshot, group);
-      if (program.product) {
-        text += fmt::format("kernel {}: {} on {}, {}\n", ++count, program.product->library->name(),
-                            session->device.name(), planning::describe(snapshot, group));
+      if (const char* library = library_name(program)) {
+        text += fmt::format("kernel {}: {} on {}, {}\n", ++count, library, session->device.name(),
+                            planning::describe(snapshot, group));
       }
       const std::vector<lower::Launch>& launches = program.launches;
       for (const lower::Launch& launch : launches) {

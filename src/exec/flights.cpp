@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "exec/library_calls.hpp"
+
 namespace offhand::exec {
 
 runtime::FlightLog::Text label_of(const Step& step, const graph::Snapshot& snapshot) {
@@ -12,7 +14,7 @@ runtime::FlightLog::Text label_of(const Step& step, const graph::Snapshot& snaps
     if (names.size() < most_names && std::ranges::count(names, name) == 0) names.push_back(name);
   };
   std::vector<std::string_view> kernels;
-  if (step.program.product) add(kernels, step.program.product->library->name());
+  if (const char* library = library_name(step.program)) add(kernels, library);
   for (const lower::Launch& launch : step.program.launches) add(kernels, launch.kernel.name);
   std::vector<std::string_view> operations;
   for (const int operation : step.operations) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "exec/internal.hpp"
@@ -24,6 +25,31 @@ runtime::MatrixLibrary* library_for(runtime::Device& device, DType dtype) {
   return allows_libraries() ? device.queue().matrix_library(dtype) : nullptr;
 }
 
+/// Bools are left to a kernel, which stores any true byte as 1.
+std::optional<lower::PlainCopy> as_plain_copy(const graph::Snapshot& snapshot, const lower::Group& group) {
+  if (group.kind != graph::Kind::elementwise || group.outputs.size() != 1) return std::nullopt;
+  const lower::Term& source = group.terms.front();
+  const lower::Output& output = group.outputs.front();
+  const auto passes_on = [&](const lower::Term& term) {
+    if (term.operation < 0 || term.dtype != source.dtype) return false;
+    const graph::Recipe& recipe = *snapshot.operations[term.operation].recipe;
+    return recipe.kind == graph::Kind::elementwise && (recipe.op == Op::positive || recipe.op == Op::cast);
+  };
+  const auto is_plain = [&](int value, const graph::Layout& layout) {
+    return snapshot.values[value].node->memory == Memory::device && graph::is_row_major(layout);
+  };
+  if (source.operation >= 0 || source.dtype == DType::boolean || source.value == output.value ||
+      !std::all_of(group.terms.begin() + 1, group.terms.end(), passes_on) ||
+      !is_plain(source.value, source.layout) || !is_plain(output.value, output.layout))
+    return std::nullopt;
+  const auto touch = [&](int value, const graph::Layout& layout, bool writes) {
+    const std::int64_t size = size_of(source.dtype);
+    return lower::Touch{value, layout.offset * size, layout.size() * size, writes, source.dtype, layout};
+  };
+  return lower::PlainCopy{touch(source.value, source.layout, false),
+                          touch(output.value, output.layout, true)};
+}
+
 }  // namespace
 
 bool has_matrix_library(runtime::Device& device, DType dtype) {
@@ -38,7 +64,27 @@ lower::Program program_for(runtime::Device& device, const graph::Snapshot& snaps
     if (product) product->library = library_for(device, product->each.dtype);
     if (product && product->library != nullptr) return {.product = std::move(product)};
   }
+  if (device.backend().abilities().copies_as_fast_as_kernels) {
+    if (std::optional<lower::PlainCopy> copy = as_plain_copy(snapshot, group))
+      return {.copy = std::move(copy)};
+  }
   return lower::lower(snapshot, group, device.backend().target());
+}
+
+const char* library_name(const lower::Program& program) {
+  if (program.copy) return "the driver's copy";
+  return program.product ? program.product->library->name() : nullptr;
+}
+
+void call_copy(runtime::Device& device, const lower::PlainCopy& copy,
+               std::span<const runtime::Region> regions) {
+  const auto bytes_of = [&](const lower::Touch& touch) {
+    return regions[touch.value].part(touch.offset, touch.bytes);
+  };
+  if (logs(LogTopic::kernel))
+    log(LogTopic::kernel, fmt::format("the driver's copy on {}, {} bytes", device.name(), copy.to.bytes));
+  device.queue().copy(bytes_of(copy.to), bytes_of(copy.from));
+  ++runtime::counters.kernels_launched;
 }
 
 void call_library(runtime::Device& device, const lower::LibraryProduct& product,

@@ -26,22 +26,18 @@ std::vector<lower::Touch> touches_of_product(const graph::Snapshot& snapshot, co
   return touches;
 }
 
-/// Where a group is too large for a kernel, a result that cannot be stored is the better thing to report.
-lower::Program program_or_refusal(runtime::Device& device, const graph::Snapshot& snapshot,
-                                  const lower::Group& group) {
+Step make_step(runtime::Device& device, const graph::Snapshot& snapshot, lower::Group group) {
+  Step step;
+  for (const lower::Output& output : group.outputs) {
+    if (output.value == group.terms[output.term].value) step.results.push_back(output.value);
+  }
   try {
-    return program_for(device, snapshot, group);
+    step.program = program_for(device, snapshot, group);
   } catch (const ShapeError&) {
-    for (const lower::Output& output : group.outputs) {
-      if (output.value == group.terms[output.term].value)
-        device.allocate(snapshot.values[output.value].node->bytes());
-    }
+    // Where a group is too large for a kernel, a result that cannot be stored is the better thing to report.
+    for (const int value : step.results) device.allocate(snapshot.values[value].node->bytes());
     throw;
   }
-}
-
-Step make_step(runtime::Device& device, const graph::Snapshot& snapshot, lower::Group group) {
-  Step step{program_or_refusal(device, snapshot, group)};
   if (step.program.product) step.library_touches = touches_of_product(snapshot, group);
   for (const lower::Term& term : group.terms) {
     if (term.operation < 0 || (!step.operations.empty() && step.operations.back() == term.operation))
@@ -50,9 +46,6 @@ Step make_step(runtime::Device& device, const graph::Snapshot& snapshot, lower::
     const graph::Function* function = snapshot.operations[term.operation].recipe->function.get();
     if (function != nullptr && function->can_fault()) step.faulting.push_back(term.operation);
     if (function != nullptr && function->prints()) step.printing = term.operation;
-  }
-  for (const lower::Output& output : group.outputs) {
-    if (output.value == group.terms[output.term].value) step.results.push_back(output.value);
   }
   if (device.backend().flight_log() != nullptr) step.label = label_of(step, snapshot);
   step.group = std::move(group);

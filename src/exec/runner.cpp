@@ -93,6 +93,7 @@ void Runner::prepare_reports(const Step& step) {
 }
 
 void Runner::launch_whole(const Step& step) {
+  if (step.program.copy) return call_copy(device_, *step.program.copy, regions_);
   if (!step.program.product) return launch_all(step.program, step.executables);
   set_footprint(step.library_touches);
   device_.scheduler().announce(reads_, writes_);

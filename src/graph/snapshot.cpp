@@ -172,9 +172,10 @@ std::string_view Snapshot::signature() {
   signature_.push_back(std::ssize(values) << 32 | std::ssize(operations) << 1 | (writes ? 1 : 0));
   for (const Value& value : values) {
     const std::uint64_t address = value.operation < 0 ? value.node->buffer.region().address : 0;
-    signature_.push_back(std::int64_t{value.operation + 1} << 40 |
-                         pack(value.dtype, address % vector_bytes, value.node != nullptr, value.wanted,
-                              value.outlives + value.reused));
+    const int home = value.node == nullptr ? 0 : value.node->memory == Memory::device ? 1 : 2;
+    signature_.push_back(
+        std::int64_t{value.operation + 1} << 40 |
+        pack(value.dtype, address % vector_bytes, home, value.wanted, value.outlives + value.reused));
   }
 
   std::size_t operand = 0;

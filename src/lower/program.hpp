@@ -73,12 +73,20 @@ struct LibraryProduct {
   std::vector<BatchAxis> repeats;
 };
 
+/// Adjacent bytes that the device's queue copies, with no kernel to compile.
+struct PlainCopy {
+  Touch from;
+  Touch to;
+};
+
 struct Program {
   /// Scratch buffer k has the value number `snapshot.values.size() + k`, and starts uninitialised.
   std::vector<std::int64_t> scratch_bytes;
   std::vector<int> zeroed;  ///< but these, by value number, start zeroed
   std::vector<Launch> launches;
-  std::optional<LibraryProduct> product;  ///< in place of launches
+  // Either of these stands in place of launches.
+  std::optional<LibraryProduct> product;
+  std::optional<PlainCopy> copy;
 };
 
 /// Starts zeroed. The first element to fail fills it in.

@@ -122,6 +122,7 @@ class AddressRange {
 /// Which of the optional calls a back end has.
 struct Abilities {
   bool copies = false;
+  bool copies_as_fast_as_kernels = false;  ///< within the device's own memory
   bool pinned = false;
   bool managed = false;
   bool concurrent_managed = false;  ///< the host may use managed memory while kernels run

@@ -94,6 +94,25 @@ TEST(Compiles, ARepeatedStepIsOneLaunchAndNoCompile) {
   EXPECT_EQ(r(7, 7).item(), 1.2f * 2.7f - 1 / 2.7f + 2.7f / (1.2f + 63));
 }
 
+TEST(Compiles, APlainCopyNeedsNoKernelOnCuda) {
+  if (!oh::default_device().name().starts_with("cuda")) GTEST_SKIP() << "only CUDA's driver copies as fast";
+  if (!in_child()) {
+    const ScratchFolder cache;
+    Child({"OFFHAND_CACHE_DIR=" + cache.path()}).finish();
+    return;
+  }
+  const auto a = oh::array(counting(6)), b = oh::array(Ints(6, -1));
+  const Meter meter;
+  EXPECT_EQ(a(oh::Slice{1}).copy().to_vector(), (Ints{1, 2, 3, 4, 5}));
+  b(oh::Slice{3, 5}) = a(oh::Slice{1, 3});
+  a(oh::Slice{1}) = a(oh::Slice{0, -1});
+  EXPECT_EQ(b.to_vector(), (Ints{-1, -1, -1, 1, 2, -1}));
+  EXPECT_EQ(a.to_vector(), (Ints{0, 0, 1, 2, 3, 4}));
+  EXPECT_EQ(meter.compiled(), 0);
+  EXPECT_EQ(a(oh::Slice{.step = 2}).copy().to_vector(), (Ints{0, 1, 3}));
+  EXPECT_EQ(meter.compiled(), 1);
+}
+
 TEST(Compiles, AStepOverAPendingCopyIsTheSameKernel) {
   const auto plate = oh::array(std::vector<float>(400, 1.0f), {20, 20});
   auto now = plate.copy(), next = plate.copy();

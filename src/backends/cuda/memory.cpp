@@ -117,6 +117,7 @@ runtime::Abilities abilities_of(int device) {
   const bool unified = has(Attribute::unified_addressing);
   const bool managed = has(Attribute::managed_memory);
   return {.copies = unified,
+          .copies_as_fast_as_kernels = unified,
           .pinned = unified && has(Attribute::can_map_host_memory),
           .managed = managed,
           .concurrent_managed = managed && has(Attribute::concurrent_managed_access),
