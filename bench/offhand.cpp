@@ -164,6 +164,7 @@ void finish(const std::tuple<Floats, Floats>& outputs, bool report) {
 
 template <class Function, class... Inputs>
 bench::Call timed(Function function, Inputs... inputs) {
+  oh::eval(oh::empty<float>({1}));  // opens the device for a job with no inputs
   oh::sync();
   return [=, before = oh::stats().kernels_compiled](bool report) {
     if (report) bench::report_figure("compiles", static_cast<double>(oh::stats().kernels_compiled - before));
