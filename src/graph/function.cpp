@@ -15,17 +15,17 @@ bool has(const Function& function, Action action) {
 
 }  // namespace
 
+bool can_fault(const Statement& statement) {
+  const bool indexes = writes(statement) || statement.action == Action::load ||
+                       statement.action == Action::load_local || statement.action == Action::store_local;
+  return statement.action == Action::check || (indexes && statement.bounds != Bounds::trusted);
+}
+
 bool Function::has_effects() const {
   return std::ranges::any_of(body, writes) || has(*this, Action::check) || prints();
 }
 
-std::int64_t Function::checks() const {
-  return std::ranges::count_if(body, [](const Statement& statement) {
-    const bool indexes = writes(statement) || statement.action == Action::load ||
-                         statement.action == Action::load_local || statement.action == Action::store_local;
-    return statement.action == Action::check || (indexes && statement.bounds != Bounds::trusted);
-  });
-}
+std::int64_t Function::checks() const { return std::ranges::count_if(body, graph::can_fault); }
 
 bool Function::prints() const { return has(*this, Action::print); }
 

@@ -57,6 +57,8 @@ struct Site {
   std::string text;  ///< the operation of an access ("at", "take"), the message of a check, or a format
 };
 
+bool can_fault(const Statement& statement);
+
 struct LocalArray {
   DType dtype;
   std::int64_t size;

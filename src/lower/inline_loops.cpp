@@ -28,6 +28,17 @@ int groups_at_once(const graph::Function& function, std::size_t loop, std::size_
   return static_cast<int>(std::bit_floor<unsigned>(std::clamp(cost_of_a_wait / cost, 1, 8)));
 }
 
+int vector_length(DType dtype) { return std::min(rounds, 16 / size_of(dtype)); }
+
+Elements load_adjacent(Writer& writer, const Elements& from, ir::Value first) {
+  const Elements group = writer.local_elements(from.dtype, rounds);
+  const int length = vector_length(from.dtype);
+  const int parts = part_count(from.dtype);
+  for (int at = 0; at < rounds; at += length)
+    from.memory.load_vector(from.part_index(first + at), group.memory, at * parts, length * parts);
+  return group;
+}
+
 }  // namespace
 
 /// Writes the statements between the loop at `first` and its end at `last`.
@@ -109,39 +120,52 @@ ir::Value Inliner::stays_inside(std::size_t last, const std::vector<Origin>& ori
   return inside;
 }
 
+/// With offsets that cannot wrap, a compiler steps each address instead of working it out again.
+ir::Value Inliner::offset_in_round(const Statement& load, const std::vector<Origin>& origins,
+                                   ir::Value counter) {
+  const Indexed& array = table(load.index);
+  ir::Value offset = writer_.literal(DType::int64, 0);
+  for (std::size_t axis = 0; axis < array.extents.size(); ++axis) {
+    const Origin& origin = origins[load.operands[axis]];
+    const ir::Value index =
+        origin.kind == Origin::Kind::counter ? counter : steady_index(load.operands[axis], origin);
+    offset = offset + index.to(DType::int64) * array.strides[axis].to(DType::int64);
+  }
+  return offset;
+}
+
+/// Writes the rounds from `first` on, whose loads are in `groups_`.
+void Inliner::write_group(std::size_t loop, std::size_t last, ir::Value first) {
+  writer_.unroll(rounds, [&](ir::Value round) {
+    round_ = round;
+    write_round(loop, last, first + round.to(first.type()));
+  });
+  groups_.clear();
+}
+
 /// Starts the loads of a group of rounds, as vectors where the counter walks along aligned rows.
 Elements Inliner::load_group(const Statement& load, const std::vector<Origin>& origins, ir::Value first) {
   const Indexed& array = table(load.index);
   const graph::Layout& layout = recipe_.tables[load.index].layout;
   const DType dtype = array.elements.dtype;
-  // With offsets that cannot wrap, a compiler steps each address instead of working it out again.
-  const auto wide = [](ir::Value value) { return value.to(DType::int64); };
-  const int length = std::min(rounds, 16 / size_of(dtype));
-  ir::Value offset = writer_.literal(DType::int64, 0);
-  ir::Value step = offset;
+  const int length = vector_length(dtype);
+  const ir::Value offset = offset_in_round(load, origins, first);
+  ir::Value step = offset.like(0);
   std::int64_t stride = 0;
   bool aligned = writer_.is_aligned(writer_.context.snapshot.table(operation_, load.index), dtype, layout,
                                     length * size_of(dtype));
   for (std::size_t axis = 0; axis < array.extents.size(); ++axis) {
-    const int index = load.operands[axis];
-    const bool counts = origins[index].kind == Origin::Kind::counter;
-    offset = offset + wide(counts ? first : steady_index(index, origins[index])) * wide(array.strides[axis]);
-    if (counts) step = step + wide(array.strides[axis]);
+    const bool counts = origins[load.operands[axis]].kind == Origin::Kind::counter;
+    if (counts) step = step + array.strides[axis].to(DType::int64);
     stride += counts ? layout.strides[axis] : 0;
     aligned = aligned && (counts || layout.strides[axis] % length == 0);
   }
 
+  if (aligned && stride == 1) return load_adjacent(writer_, array.elements, offset);
   const Elements group = writer_.local_elements(dtype, rounds);
-  if (aligned && stride == 1) {
-    for (int at = 0; at < rounds; at += length) {
-      array.elements.memory.load_vector(array.elements.part_index(offset + at), group.memory,
-                                        at * part_count(dtype), length * part_count(dtype));
-    }
-  } else {
-    writer_.unroll(rounds, [&](ir::Value round) {
-      group.store(round, array.elements.load(offset + wide(round) * step));
-    });
-  }
+  writer_.unroll(rounds, [&](ir::Value round) {
+    group.store(round, array.elements.load(offset + round.to(DType::int64) * step));
+  });
   return group;
 }
 
@@ -161,11 +185,7 @@ void Inliner::write_sweep(std::size_t last, const std::vector<Origin>& origins, 
       if (function_.body[at].action == Action::load)
         groups_[at] = load_group(function_.body[at], origins, first);
     }
-    writer_.unroll(rounds, [&](ir::Value round) {
-      round_ = round;
-      write_round(start, last, first + round.to(first.type()));
-    });
-    groups_.clear();
+    write_group(start, last, first);
   };
   writer_.repeat([&](ir::Value turns) {
     writer_.loop(
@@ -177,6 +197,65 @@ void Inliner::write_sweep(std::size_t last, const std::vector<Origin>& origins, 
     to.set(end);
   });
   variables_ = outside;
+}
+
+/// How many rounds of the loop that opens here get their loads through shared memory at a time, or 0.
+int Inliner::claim_tile(std::size_t last) {
+  constexpr int most_loads_per_thread = 4;
+  if (writer_.shared_bytes_for_loops == 0 || !is_common_sweep(recipe_, position_)) return 0;
+  int round_bytes = 0;
+  for (const Statement& statement : statements_until(last)) {
+    if (statement.action == Action::load) round_bytes += size_of(function_.variables[statement.result]);
+  }
+  const int threads = writer_.kernel().threads;
+  const int tile_rounds =
+      threads * std::min(writer_.shared_bytes_for_loops / (threads * round_bytes), most_loads_per_thread);
+  writer_.shared_bytes_for_loops -= tile_rounds * round_bytes;
+  return tile_rounds;
+}
+
+/// A sweep whose loads a block makes once for all its threads: shared memory serves them at twice the rate of
+/// the cache. It yields the first round not done.
+ir::Value Inliner::write_tiles(std::size_t last, const std::vector<Origin>& origins, ir::Value inside,
+                               int tile_rounds) {
+  const std::size_t start = position_;
+  const ir::Value begin = read_real(function_.body[start].operands[0]);
+  const ir::Value end = read_real(function_.body[start].operands[1]);
+  const ir::Value limit = select(inside & (begin < end), end - odd_rounds(begin, end), begin);
+  std::map<std::size_t, Elements> tiles;
+  for (std::size_t at = start + 1; at < last; ++at) {
+    const Statement& load = function_.body[at];
+    if (load.action == Action::load)
+      tiles[at] = writer_.shared_elements(table(load.index).elements.dtype, tile_rounds);
+  }
+
+  const std::vector<Variable> outside = variables_;
+  const int threads = writer_.kernel().threads;
+  const ir::Value total = limit.to(DType::int64) - begin.to(DType::int64);
+  const auto run_tile = [&](ir::Value done) {
+    const ir::Value first = begin.to(DType::int64) + done;
+    const ir::Value count = minimum(total - done, tile_rounds).to(DType::int32);
+    writer_.unroll(tile_rounds / threads, [&](ir::Value turn) {
+      const ir::Value cell = (turn * threads + writer_.thread_index()).to(DType::int32);
+      // Cells past the end repeat the last round, so that no branch keeps the loads apart.
+      const ir::Value counter = first + minimum(cell, count - 1).to(DType::int64);
+      for (const auto& [at, tile] : tiles) {
+        const Statement& load = function_.body[at];
+        tile.store(cell, table(load.index).elements.load(offset_in_round(load, origins, counter)));
+      }
+    });
+    writer_.statement(ir::Code::barrier);
+    const auto run_group = [&](ir::Value cell) {
+      for (const auto& [at, tile] : tiles) groups_[at] = load_adjacent(writer_, tile, cell);
+      write_group(start, last, first.to(begin.type()) + cell.to(begin.type()));
+    };
+    writer_.loop(0, count, rounds, run_group, groups_at_once(function_, start, last));
+    writer_.statement(ir::Code::barrier);
+  };
+  writer_.loop(0, total, tile_rounds, run_tile, 1);
+  variables_ = outside;
+  position_ = start;
+  return limit;
 }
 
 void Inliner::open_loop(const Statement& loop, ir::Value begin) {
@@ -202,8 +281,11 @@ void Inliner::write_loop_on_grid(const Statement& loop) {
            (each.bounds == Bounds::checked && std::ranges::all_of(each.operands, is_known));
   };
   if (std::ranges::all_of(statements_until(*last), is_foreseen)) {
-    if (const ir::Value inside = stays_inside(*last, origins, true))
-      return write_sweep(*last, origins, inside);
+    if (const ir::Value inside = stays_inside(*last, origins, true)) {
+      const int tile_rounds = claim_tile(*last);
+      if (tile_rounds == 0) return write_sweep(*last, origins, inside);
+      return open_loop(loop, write_tiles(*last, origins, inside, tile_rounds));
+    }
   }
   open_loop(loop, run_ahead(*last, begin, read_real(loop.operands[1])));
 }

@@ -60,8 +60,13 @@ class Inliner {
   ir::Value run_ahead(std::size_t loop_end, ir::Value begin, ir::Value end);
   ir::Value steady_index(int variable, const Origin& origin);
   ir::Value stays_inside(std::size_t last, const std::vector<Origin>& origins, bool steady_too);
+  ir::Value offset_in_round(const Statement& load, const std::vector<Origin>& origins, ir::Value counter);
+  void write_group(std::size_t loop, std::size_t last, ir::Value first);
   Elements load_group(const Statement& load, const std::vector<Origin>& origins, ir::Value first);
   void write_sweep(std::size_t last, const std::vector<Origin>& origins, ir::Value inside);
+  int claim_tile(std::size_t last);
+  ir::Value write_tiles(std::size_t last, const std::vector<Origin>& origins, ir::Value inside,
+                        int tile_rounds);
   void open_loop(const Statement& loop, ir::Value begin);
   void write_loop_on_grid(const Statement& loop);
   void write_loop_in_tasks(const Statement& loop);

@@ -1,11 +1,51 @@
 #include "lower/loop_shapes.hpp"
 
+#include <algorithm>
 #include <span>
 
 namespace offhand::lower {
 
 using graph::Action;
 using graph::Statement;
+
+namespace {
+
+/// Follows which variables are the same in every thread, statement by statement.
+class Agreement {
+ public:
+  explicit Agreement(const graph::Function& function)
+      : assigned_(function.variables.size()), common_(function.variables.size()) {
+    for (const Statement& statement : function.body) {
+      if (statement.action == Action::assign) assigned_[statement.operands[0]] = true;
+    }
+  }
+
+  bool agrees_on(const Statement& statement) const {
+    return std::ranges::all_of(statement.operands, [&](int operand) { return common_[operand]; });
+  }
+  bool is_outermost() const { return taken_by_all_.empty(); }
+  bool may_have_lost_threads() const { return lost_threads_; }
+
+  void pass(const Statement& statement) {
+    const bool agrees = agrees_on(statement);
+    const bool is_run_by_all = std::ranges::count(taken_by_all_, false) == 0;
+    lost_threads_ = lost_threads_ || (graph::can_fault(statement) && !(agrees && is_run_by_all));
+    if (statement.result >= 0)
+      common_[statement.result] =
+          agrees && !assigned_[statement.result] && statement.action != Action::load_local;
+    if (statement.action == Action::when || statement.action == Action::loop) taken_by_all_.push_back(agrees);
+    if (statement.action == Action::repeat) taken_by_all_.push_back(false);
+    if (statement.action == Action::end) taken_by_all_.pop_back();
+  }
+
+ private:
+  std::vector<bool> assigned_;
+  std::vector<bool> common_;
+  std::vector<bool> taken_by_all_;  ///< for each open construct
+  bool lost_threads_ = false;
+};
+
+}  // namespace
 
 bool is_table_access(const Statement& statement) {
   return statement.action >= Action::load && statement.action <= Action::atomic;
@@ -43,6 +83,32 @@ std::optional<std::size_t> end_of_tight_loop(const graph::Function& function, st
     if (action == Action::end && depth-- == 0) return at;
   }
   return std::nullopt;
+}
+
+bool is_common_sweep(const graph::Recipe& recipe, std::size_t loop) {
+  // A shorter table is not worth a block's barriers.
+  constexpr std::int64_t long_table = 512;
+  const graph::Function& function = *recipe.function;
+  const std::optional<std::size_t> end = end_of_reading_loop(function, loop);
+  if (!end || function.has_effects()) return false;
+  Agreement agreement(function);
+  for (std::size_t at = 0; at < loop; ++at) agreement.pass(function.body[at]);
+  if (!agreement.is_outermost() || agreement.may_have_lost_threads() ||
+      !agreement.agrees_on(function.body[loop]))
+    return false;
+
+  const std::vector<Origin> origins = origins_in_loop(function, loop, *end);
+  bool is_long = false;
+  for (std::size_t at = loop; at < *end; agreement.pass(function.body[at++])) {
+    const Statement& load = function.body[at];
+    if (load.action != Action::load) continue;
+    if (!agreement.agrees_on(load)) return false;
+    for (std::size_t axis = 0; axis < load.operands.size(); ++axis) {
+      is_long = is_long || (origins[load.operands[axis]].kind == Origin::Kind::counter &&
+                            recipe.tables[load.index].layout.shape[axis] >= long_table);
+    }
+  }
+  return is_long;
 }
 
 std::vector<Origin> origins_in_loop(const graph::Function& function, std::size_t loop, std::size_t end) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/function.hpp"
+#include "graph/node.hpp"
 
 namespace offhand::lower {
 
@@ -16,6 +16,10 @@ std::optional<std::size_t> end_of_reading_loop(const graph::Function& function, 
 
 /// The loop's `end`, if it is short, innermost and prints nothing.
 std::optional<std::size_t> end_of_tight_loop(const graph::Function& function, std::size_t loop);
+
+/// Whether it is a reading loop over a long table, which threads that enter the function together all reach,
+/// and in which they all load the same elements.
+bool is_common_sweep(const graph::Recipe& recipe, std::size_t loop);
 
 /// What is known, before a loop starts, of a variable that it reads.
 struct Origin {

@@ -53,6 +53,8 @@ class Writer : public ir::Builder {
 
   Context& context;
   const Group& group;
+  /// What users' loops may take of shared memory. A schedule grants some only if whole blocks run its body.
+  int shared_bytes_for_loops = 0;
 
   int bind(const Binding& binding);
   ir::Value argument(DType type, std::int64_t value);

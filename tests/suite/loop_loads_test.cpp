@@ -99,6 +99,78 @@ TEST(LoopLoads, ASweepReportsItsFirstBadIndex) {
   EXPECT_EQ(add_up(0, 0, 20), 190);
 }
 
+/// Every point hashes the same range of the middle row, which a block may load once for all of its threads.
+template <class T, class Counter>
+void expect_common_sweep_right(const oh::Array<T>& table, int points, Counter begin, Counter end) {
+  const std::vector<int> row = oh::cast<int>(oh::real(table(1))).to_vector();
+  const auto hash = [&](oh::Value<int> total) {
+    oh::loop(oh::Value<Counter>(begin), oh::Value<Counter>(end), [&](auto k) {
+      total = total * 31 + oh::cast<int>(oh::real(table.at(1, k))) + oh::cast<int>(oh::real(table.at(1, 7))) +
+              oh::cast<int>(k);
+    });
+    return total;
+  };
+  Ints expected;
+  for (int point = 0; point < points; ++point) {
+    unsigned total = point;
+    for (Counter k = begin; k < end; ++k) total = total * 31 + row[k] + row[7] + static_cast<unsigned>(k);
+    expected.push_back(static_cast<int>(total));
+  }
+  EXPECT_EQ(oh::map(hash, oh::index<int>({points})).to_vector(), expected) << +begin << " to " << +end;
+}
+
+oh::Array<int> long_rows() { return oh::array(counting(7'500), {3, 2'500}); }
+
+TEST(LoopLoads, ACommonSweepTakesAnyRangeAndAnyNumberOfPoints) {
+  const auto table = long_rows();
+  for (const auto& [begin, end] : {std::pair{0, 2'500}, {3, 2'498}, {1, 1'025}, {9, 12}, {5, 5}, {9, 2}}) {
+    for (const int points : {1, 256, 301}) expect_common_sweep_right(table, points, begin, end);
+  }
+}
+
+TEST(LoopLoads, ACommonSweepTakesAnyLayoutAndType) {
+  const auto table = long_rows();
+  expect_common_sweep_right(table(oh::Slice{}, oh::Slice{.step = -2}), 70, 1, 1'250);
+  expect_common_sweep_right<int, std::int64_t>(oh::transpose(oh::reshape(table, {2'500, 3})), 70, 2, 2'499);
+  expect_common_sweep_right<int, std::uint8_t>(table, 70, 2, 255);
+  expect_common_sweep_right(table % 3 == 0, 70, 0, 2'500);
+  expect_common_sweep_right(oh::cast<std::int8_t>(table), 70, 0, 2'500);
+  expect_common_sweep_right(oh::cast<oh::float16>(table), 70, 0, 2'500);
+  expect_common_sweep_right(oh::cast<std::complex<double>>(table), 70, 0, 2'500);
+}
+
+TEST(LoopLoads, CommonSweepsFollowEachOtherAndMayUpdateInPlace) {
+  const auto table = oh::array(counting(1'500));
+  const auto add_up = [&](oh::Value<int> total) {
+    for (int pass = 0; pass < 6; ++pass) oh::loop(1'500 - pass, [&](auto k) { total += table.at(k); });
+    return total;
+  };
+  int added = 0;
+  for (int length = 1'500; length > 1'494; --length) added += length * (length - 1) / 2;
+  auto values = oh::array(counting(300));
+  values.assign(oh::map(add_up, values));
+  EXPECT_EQ(oh::map(add_up, oh::map(add_up, values)).to_vector(),
+            (oh::index<int>({300}) + 3 * added).to_vector());
+}
+
+TEST(LoopLoads, ACommonSweepLetsSomePointsFailOrSkipIt) {
+  const auto table = oh::array(counting(600));
+  const auto add_up = [&](const Ints& picks, int end) {
+    const auto total_of = [&](oh::Value<int> pick) {
+      oh::Value<int> total = 0;
+      oh::loop(end, [&](auto k) { total += table.at(k); });
+      total += table.at(pick);
+      oh::loop(end, [&](auto k) { total += table.at(k); });
+      oh::when(pick == 1, [&] { oh::loop(end, [&](auto k) { total -= table.at(k); }); });
+      return total;
+    };
+    return oh::map(total_of, oh::array(picks)).to_vector();
+  };
+  EXPECT_EQ(add_up({0, 1, 2}, 600), (Ints{359'400, 179'701, 359'402}));
+  expect_error<oh::IndexError>([&] { add_up({0, 777, 2}, 600); }, {"index 777 "});
+  expect_error<oh::IndexError>([&] { add_up({0, 1, 2}, 604); }, {"index 600 "});
+}
+
 TEST(LoopLoads, TheFirstBadRoundIsTheOneReported) {
   for (int bad = 0; bad + 1 < 23; ++bad) {
     Ints picks = counting(entries);

@@ -3,6 +3,7 @@
 #include "lower/grid/batch.hpp"
 #include "lower/grid/schedules.hpp"
 #include "lower/grid/stencil.hpp"
+#include "lower/loop_shapes.hpp"
 
 namespace offhand::lower::grid {
 namespace {
@@ -43,19 +44,35 @@ Batch::Form choose_form(const Writer& writer, const Body& body, const Axes& axes
   return form;
 }
 
-}  // namespace
+/// Whether a block's threads would gain by sharing the loads of a loop, and may run a point twice for that.
+bool sweeps_together(const Context& context, const Group& group) {
+  bool sweeps = false;
+  for (const Term& term : group.terms) {
+    if (term.operation < 0 && std::ranges::count(group.outputs, term.value, &Output::value) > 0) return false;
+    if (term.operation < 0 || term.leader >= 0) continue;
+    const graph::Recipe& recipe = context.recipe(term.operation);
+    for (std::size_t at = 0; recipe.function && at < recipe.function->body.size(); ++at)
+      sweeps =
+          sweeps || (recipe.function->body[at].action == graph::Action::loop && is_common_sweep(recipe, at));
+  }
+  return sweeps && group.effects < 0;
+}
 
-void lower_elementwise(Context& context, const Group& group) {
-  Writer writer(context, group, "", block_threads);
-  Body body(writer);
+/// A thread past the last point repeats it, storing nothing, so that every thread reaches the barriers.
+std::int64_t write_together(Writer& writer, Body& body, const Space& space) {
+  constexpr int most_shared_bytes = 16 << 10;
+  writer.shared_bytes_for_loops = std::min(most_shared_bytes, writer.context.target.shared_bytes);
   const DType index = body.narrowest_index;
-  const Axes axes = body.axes_in_store_order();
-  if (const auto transposition = find_transposition(group, body, axes))
-    return write_tiled(writer, body, *transposition);
-  if (const auto neighbourhoods = find_neighbourhoods(writer, body, axes); !neighbourhoods.empty())
-    return write_stencil(writer, body, axes, neighbourhoods);
+  const ir::Value position = writer.block_index().to(index) * block_threads + writer.thread_index().to(index);
+  const Point point = space.at(minimum(position, space.count() - 1));
+  Known known = body.nothing_known();
+  body.compute(known, body.all_roots(), point);
+  writer.when(position < space.count(), [&] { body.finish(known, body.all_outputs(), point); });
+  return ceil_divide(space.size(), block_threads);
+}
 
-  const Space space(writer, index, axes);
+std::int64_t write_batches(Writer& writer, Body& body, const Space& space) {
+  const DType index = body.narrowest_index;
   Batch::Form form = choose_form(writer, body, space);
   const int run_points = block_threads * form.width;
   const int block_points = run_points * form.runs;
@@ -67,7 +84,23 @@ void lower_elementwise(Context& context, const Group& group) {
   };
 
   Batch(writer, body, std::move(form)).visit(body.nothing_known(), {body.all_roots(), body.all_outputs()});
-  const std::int64_t blocks = ceil_divide(space.size(), block_points);
+  return ceil_divide(space.size(), block_points);
+}
+
+}  // namespace
+
+void lower_elementwise(Context& context, const Group& group) {
+  Writer writer(context, group, "", block_threads);
+  Body body(writer);
+  const Axes axes = body.axes_in_store_order();
+  if (const auto transposition = find_transposition(group, body, axes))
+    return write_tiled(writer, body, *transposition);
+  if (const auto neighbourhoods = find_neighbourhoods(writer, body, axes); !neighbourhoods.empty())
+    return write_stencil(writer, body, axes, neighbourhoods);
+
+  const Space space(writer, body.narrowest_index, axes);
+  const std::int64_t blocks =
+      (sweeps_together(context, group) ? write_together : write_batches)(writer, body, space);
   // Too few threads to hide a loop's loads leave registers spare, in which to start them early.
   constexpr int few_blocks = 2;
   if (body.loops() && blocks <= std::int64_t{few_blocks} * context.target.processors)
