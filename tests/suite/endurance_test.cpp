@@ -62,7 +62,7 @@ TEST(Endurance, ALongLoopHoldsItsMemoryFlat) {
     }
     oh::sync();
   };
-  run(2000);
+  run(10'000);  // Once round Vulkan's ring of command buffers, and the ledger of faults.
   const Meter meter;
   const std::size_t heap = mallinfo2().uordblks;
   run(steps);

@@ -36,13 +36,11 @@ Timeline::Timeline(ContextPtr context) : context_(std::move(context)), vk_(conte
 
 Timeline::~Timeline() { settle(); }
 
+/// Buffers go round a ring of one size, so the host's memory does not follow how far the device is behind.
 VkCommandBuffer Timeline::idle_buffer() {
-  const std::uint64_t oldest = submitted_ + 1 - used_.size();
-  std::uint64_t finished = 0;
-  vk_.vkGetSemaphoreCounterValue(context_->device, semaphore_.get(), &finished);
   VkCommandBuffer buffer = VK_NULL_HANDLE;
-  if (used_.size() == most_batches || (!used_.empty() && finished >= oldest)) {
-    wait(oldest);
+  if (used_.size() == most_batches) {
+    wait(submitted_ + 1 - most_batches);
     buffer = used_.front();
     used_.pop_front();
     return buffer;

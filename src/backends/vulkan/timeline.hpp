@@ -41,7 +41,7 @@ class Timeline {
   static constexpr int most_commands = 64;
   /// Some microseconds of a GPU's time, so that work left waiting for the next call is never much.
   static constexpr double enough_work = 2e7;
-  static constexpr std::size_t most_batches = 256;
+  static constexpr std::size_t most_batches = 64;
   /// In nanoseconds. After a longer wait, the time that it takes to be woken hardly shows.
   static constexpr std::uint64_t longest_poll = 20'000'000;
 
