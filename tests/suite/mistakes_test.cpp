@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <functional>
 #include <offhand/offhand.hpp>
 #include <optional>
@@ -9,6 +8,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "child.hpp"
 
 namespace {
 
@@ -125,7 +126,7 @@ TEST_F(Mistakes, AnExceptionThatLeavesHalfALoop) {
                  }));
 }
 
-[[noreturn]] void rebind_harmlessly_and_then_lose_a_write() {
+void rebind_harmlessly_and_then_lose_a_write() {
   const auto doubled = [](oh::Array<int> x) {
     x = x * 2;
     return x;
@@ -143,13 +144,14 @@ TEST_F(Mistakes, AnExceptionThatLeavesHalfALoop) {
   std::fputs("harmless\n", stderr);
   lose(a);
   lose(a);
-  std::_Exit(0);
 }
 
-TEST(MistakesDeathTest, OnlyADroppedRebindingWarnsAndOnlyOnce) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, which has not warned yet.
-  EXPECT_EXIT(rebind_harmlessly_and_then_lose_a_write(), testing::ExitedWithCode(0),
-              "^harmless\noffhand: [^\n]*r\\.assign\\(x\\)[^\n]*\n$");
+TEST_F(Mistakes, OnlyADroppedRebindingWarnsAndOnlyOnce) {
+  if (suite::in_child()) return rebind_harmlessly_and_then_lose_a_write();  // It has not warned yet.
+  const std::string errors = suite::Child().finish().errors;
+  EXPECT_TRUE(errors.starts_with("harmless\noffhand: ")) << errors;
+  EXPECT_EQ(suite::count_of("r.assign(x)", errors), 1) << errors;
+  EXPECT_EQ(suite::count_of("\n", errors), 2) << errors;
 }
 
 }  // namespace
