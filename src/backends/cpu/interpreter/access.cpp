@@ -32,16 +32,21 @@ struct Access {
   }
   static void write(T* to, T value) { std::memcpy(to, &value, sizeof value); }
 
+  /// Indexed elements may meet in one cell, as a scatter's duplicates do. These are the same instructions,
+  /// but no data race.
+  static T read_shared(T* from) { return std::atomic_ref(*from).load(std::memory_order_relaxed); }
+  static void write_shared(T* to, T value) { std::atomic_ref(*to).store(value, std::memory_order_relaxed); }
+
   static T* memory(const Step* step, const Frame& frame) { return frame.get<T*>(step->in[0].slot); }
   static int64_t index(const Step* step, const Frame& frame) { return frame.get<int64_t>(step->in[1].slot); }
 
   static const Step* load(const Step* step, Frame& frame) {
-    frame.set(step->result, read(memory(step, frame) + index(step, frame)));
+    frame.set(step->result, read_shared(memory(step, frame) + index(step, frame)));
     return step + 1;
   }
 
   static const Step* store(const Step* step, Frame& frame) {
-    write(memory(step, frame) + index(step, frame), frame.get<T>(step->in[2].slot));
+    write_shared(memory(step, frame) + index(step, frame), frame.get<T>(step->in[2].slot));
     return step + 1;
   }
 
@@ -79,10 +84,10 @@ struct Access {
   }
 
   static const Step* gather(const Step* step, Frame& frame) {
-    const T* from = memory(step, frame);
+    T* from = memory(step, frame);
     const Lanes<int64_t> indices(frame, step->in[1]);
     T* to = frame.output<T>(step);
-    for_active_lanes(frame, [=](int lane) { to[lane] = read(from + indices[lane]); });
+    for_active_lanes(frame, [=](int lane) { to[lane] = read_shared(from + indices[lane]); });
     return step + 1;
   }
 
@@ -90,7 +95,7 @@ struct Access {
     T* to = memory(step, frame);
     const Lanes<int64_t> indices(frame, step->in[1]);
     const Lanes<T> values(frame, step->in[2]);
-    for_active_lanes(frame, [=](int lane) { write(to + indices[lane], values[lane]); });
+    for_active_lanes(frame, [=](int lane) { write_shared(to + indices[lane], values[lane]); });
     return step + 1;
   }
 };
