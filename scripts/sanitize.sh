@@ -15,6 +15,8 @@ for sanitizers in address,undefined thread; do
   cmake -S . -B "$folder" -DCMAKE_BUILD_TYPE=Sanitize -DOFFHAND_EXAMPLES=OFF -DOFFHAND_BENCHMARKS=OFF \
     -DCMAKE_CXX_FLAGS_SANITIZE="-Og -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
   cmake --build "$folder" --parallel "$jobs" --target suite unit_cpu unit_runtime
+  # ThreadSanitizer takes 8 GB and many minutes for each array of 2^31 elements.
+  if [ "$sanitizers" = thread ]; then export GTEST_FILTER='-*ThirtyTwoBits*'; fi
   ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error \
     --tests-regex '^(suite_cpu_.*|unit_cpu|unit_runtime)$' "$@"
 done
