@@ -20,7 +20,7 @@ struct Geometry {
 
 Geometry geometry_of(const ReductionShape& shape) {
   constexpr std::int64_t most_rounds = 64;
-  constexpr std::int64_t blocks_to_aim_for = 4096;
+  constexpr std::int64_t blocks_to_aim_for = 2048;
 
   Geometry geometry;
   if (shape.abreast % 4 == 0) geometry = {.width = 4, .runs = 4};
@@ -33,7 +33,7 @@ Geometry geometry_of(const ReductionShape& shape) {
 
   const std::int64_t batches = ceil_divide(shape.length, std::int64_t{geometry.down} * geometry.runs);
   geometry.rounds = batches;
-  if (batches > (geometry.strips < blocks_to_aim_for / 4 ? 16 : most_rounds)) {
+  if (batches > (geometry.strips < blocks_to_aim_for / 2 ? 16 : most_rounds)) {
     geometry.rounds = std::clamp<std::int64_t>(batches * geometry.strips / blocks_to_aim_for, 4, most_rounds);
   }
   geometry.pieces = ceil_divide(batches, geometry.rounds);
