@@ -7,6 +7,13 @@
 #include "child.hpp"
 #include "watching.hpp"
 
+#ifdef __SANITIZE_THREAD__
+#define NEEDS_A_TEBIBYTE_OF_ADDRESSES() \
+  GTEST_SKIP() << "ThreadSanitizer does not always leave 1 TiB of addresses"
+#else
+#define NEEDS_A_TEBIBYTE_OF_ADDRESSES() static_cast<void>(0)
+#endif
+
 namespace suite {
 namespace {
 
@@ -140,6 +147,7 @@ TEST(Paged, EachSideHoldsOnlyThePageThatItUses) {
 }
 
 TEST(Paged, ATebibyteTouchedInThreePlacesCostsThreePages) {
+  NEEDS_A_TEBIBYTE_OF_ADDRESSES();
   constexpr std::int64_t count = std::int64_t{1} << 37;
   const auto touch = [](const oh::Array<double>& a) {
     a(0) = 1;
@@ -227,6 +235,7 @@ TEST(Paged, PrefetchMovesPagesAndFreesTheOtherSide) {
 }
 
 TEST(Paged, PartsOfAnArrayLargerThanAnyDeviceWork) {
+  NEEDS_A_TEBIBYTE_OF_ADDRESSES();
   const auto a = oh::zeros<float>({1 << 19, 1 << 19}, paged);
   a(2) += 2;
   oh::prefetch(a(Slice{2, 4}), a.device());
@@ -289,9 +298,7 @@ TEST(Paged, ADeviceViewHoldsItsPagesThere) {
 }
 
 TEST(Paged, MoreThanTheHostHoldsIsRefusedAtOnce) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer leaves a program less than 4 TiB of addresses";
-#endif
+  NEEDS_A_TEBIBYTE_OF_ADDRESSES();
   const auto a = oh::zeros<double>({std::int64_t{1} << 39}, paged);
   expect_error<oh::OutOfMemory>([&] { a += 1; }, {"on the host", "4 TiB"});
   EXPECT_THROW(a.write(), oh::OutOfMemory);
