@@ -122,6 +122,25 @@ TEST(Exit, AnExitHandlerMayStillCompute) {
   EXPECT_EQ(oh::sum(global_array * 3).item(), 18);
 }
 
+TEST(Exit, AnExitHandlerGetsANewKernelOrTheReasonWhyNot) {
+  if (!in_child()) {
+    const ScratchFolder cache;
+    const std::string output = Child({"OFFHAND_CACHE_DIR=" + cache.path()}).finish().output;
+    const bool uses_nvrtc = oh::default_device().name().starts_with("cuda");
+    EXPECT_EQ(count_of(uses_nvrtc ? "the process is exiting" : "largest 8", output), 1) << output;
+    return;
+  }
+  global_array = oh::array({1, 2, 3});
+  std::atexit([] {
+    try {
+      std::printf("largest %d\n", oh::max(global_array * global_array - 1).item());
+    } catch (const oh::DeviceError& error) {
+      std::puts(error.what());
+    }
+  });
+  EXPECT_EQ(oh::sum(global_array * 3).item(), 18);
+}
+
 TEST(Guest, ReservesNoMemoryAndLeavesSignalsAndRoundingAlone) {
   if (!in_child()) return void(Child().finish());
   const auto handlers = [] {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <memory>
 
@@ -13,6 +14,18 @@
 namespace offhand::backends::cuda {
 
 using runtime::SharedLibrary;
+
+namespace {
+
+std::atomic<bool> is_torn_down = false;
+
+/// Any compile may give NVRTC another static object, and it crashes once one is destroyed. Exit handlers run
+/// last to first, so this one comes before those destructors.
+void watch_for_teardown() {
+  std::atexit([] { is_torn_down = true; });
+}
+
+}  // namespace
 
 std::vector<std::string> toolkit_folders() {
   std::vector<std::string> folders;
@@ -78,6 +91,8 @@ Nvrtc::Nvrtc(const SharedLibrary& library) {
   SharedLibrary::open(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor),
                       {path.substr(0, path.rfind('/'))});
 
+  watch_for_teardown();
+
   // The version leaves out the patch level.
   struct stat file {};
   stat(path.c_str(), &file);
@@ -106,6 +121,11 @@ std::vector<std::string> Nvrtc::options(int architecture, Output output) const {
 }
 
 std::string Nvrtc::compile(const std::string& source, int architecture, Output output) const {
+  if (is_torn_down) {
+    throw DeviceError(
+        "NVRTC cannot compile a new kernel, because the process is exiting. Compute this array before main "
+        "returns, not in an exit handler or a static object's destructor");
+  }
   Program program = nullptr;
   check(create_(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr), "nvrtcCreateProgram");
   const std::unique_ptr<Program, int (*)(Program*)> owner(&program, destroy_);
@@ -113,7 +133,9 @@ std::string Nvrtc::compile(const std::string& source, int architecture, Output o
   const std::vector<std::string> flags = options(architecture, output);
   std::vector<const char*> pointers;
   for (const std::string& flag : flags) pointers.push_back(flag.c_str());
-  if (const int status = compile_(program, static_cast<int>(pointers.size()), pointers.data())) {
+  const int status = compile_(program, static_cast<int>(pointers.size()), pointers.data());
+  watch_for_teardown();
+  if (status != 0) {
     throw DeviceError(fmt::format("nvrtcCompileProgram failed with {} ({}): {}", error_string_(status),
                                   status, fetch(program, log_size_, log_).c_str()));
   }
