@@ -87,7 +87,7 @@ def choose_rows(options: argparse.Namespace, scratch: Path) -> list[Row]:
     if options.sweep:
         rows = list(sweep_rows(options.size))
     else:
-        # The costs come before the programs, so that a peer's compiler is warm when its first result is timed.
+        # The costs come first, so that a peer's compiler is warm when a program's first result is timed.
         on_host = cost_rows(options.size, str(scratch / "first_call"))
         on_host += program_rows(options.size, str(scratch)) if options.device.startswith("cuda") else []
         rows = ROWS.get(options.kind, gpu_rows)(options.size)
