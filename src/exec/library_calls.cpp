@@ -42,12 +42,8 @@ std::optional<lower::PlainCopy> as_plain_copy(const graph::Snapshot& snapshot, c
       !std::all_of(group.terms.begin() + 1, group.terms.end(), passes_on) ||
       !is_plain(source.value, source.layout) || !is_plain(output.value, output.layout))
     return std::nullopt;
-  const auto touch = [&](int value, const graph::Layout& layout, bool writes) {
-    const std::int64_t size = size_of(source.dtype);
-    return lower::Touch{value, layout.offset * size, layout.size() * size, writes, source.dtype, layout};
-  };
-  return lower::PlainCopy{touch(source.value, source.layout, false),
-                          touch(output.value, output.layout, true)};
+  return lower::PlainCopy{lower::touch_of(source.value, source.dtype, source.layout, false),
+                          lower::touch_of(output.value, source.dtype, output.layout, true)};
 }
 
 }  // namespace

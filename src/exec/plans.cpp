@@ -18,10 +18,8 @@ std::vector<lower::Touch> touches_of_product(const graph::Snapshot& snapshot, co
   const lower::Product product(snapshot, group);
   std::vector<lower::Touch> touches;
   for (const lower::Product::Matrix& matrix : product.matrices) {
-    const graph::Reach reach = graph::reach_of(*matrix.layout);
-    const std::int64_t size = size_of(product.dtype);
-    touches.push_back({matrix.value, reach.begin * size, (reach.end - reach.begin) * size,
-                       &matrix == &product.matrices[lower::Product::result], product.dtype, *matrix.layout});
+    const bool writes = &matrix == &product.matrices[lower::Product::result];
+    touches.push_back(lower::touch_of(matrix.value, product.dtype, *matrix.layout, writes));
   }
   return touches;
 }

@@ -50,6 +50,12 @@ struct Touch {
   graph::Layout layout;
 };
 
+inline Touch touch_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
+  const graph::Reach reach = graph::reach_of(layout);
+  const std::int64_t size = size_of(dtype);
+  return {value, reach.begin * size, (reach.end - reach.begin) * size, writes, dtype, layout};
+}
+
 struct Launch {
   ir::Kernel kernel;
   std::int64_t blocks = 0;

@@ -89,10 +89,8 @@ Number Writer::zero(DType dtype) {
 }
 
 int Writer::address_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
-  const graph::Reach reach = graph::reach_of(layout);
-  const std::int64_t size = size_of(dtype);
-  touches_.push_back({value, reach.begin * size, (reach.end - reach.begin) * size, writes, dtype, layout});
-  return bind({.source = Binding::Source::address, .word = layout.offset * size, .value = value});
+  touches_.push_back(touch_of(value, dtype, layout, writes));
+  return bind({.source = Binding::Source::address, .word = layout.offset * size_of(dtype), .value = value});
 }
 
 bool Writer::is_written(int value) const {
