@@ -214,8 +214,8 @@ int Inliner::claim_tile(std::size_t last) {
   return tile_rounds;
 }
 
-/// A sweep whose loads a block makes once for all its threads: shared memory serves them at twice the rate of
-/// the cache. It yields the first round not done.
+/// A sweep whose loads a block makes once for all its threads: shared memory serves them faster than the
+/// cache does. It yields the first round not done.
 ir::Value Inliner::write_tiles(std::size_t last, const std::vector<Origin>& origins, ir::Value inside,
                                int tile_rounds) {
   const std::size_t start = position_;
