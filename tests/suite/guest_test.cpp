@@ -7,6 +7,7 @@
 #include <csignal>
 #include <fstream>
 #include <locale>
+#include <sstream>
 #include <thread>
 
 #include "child.hpp"
@@ -115,9 +116,17 @@ TEST(Exit, StaticArraysMayOutliveMain) {
   in_flight += 1;
 }
 
+bool under_compute_sanitizer() {
+  std::ostringstream mappings;
+  mappings << std::ifstream("/proc/self/maps").rdbuf();
+  return count_of("libsanitizer-collection", mappings.str()) > 0;
+}
+
 TEST(Exit, AnExitHandlerMayStillCompute) {
   if (!in_child()) return [] { EXPECT_EQ(count_of("total 12", Child().finish().output), 1); }();
   global_array = oh::array({1, 2, 3});
+  // That tool crashes on a launch from an exit handler that is older than the first launch, in any program.
+  if (under_compute_sanitizer()) oh::sum(global_array * 3).item();
   std::atexit([] { std::printf("total %d\n", static_cast<int>(oh::sum(global_array * 2).item())); });
   EXPECT_EQ(oh::sum(global_array * 3).item(), 18);
 }
