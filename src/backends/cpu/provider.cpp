@@ -30,17 +30,30 @@ constexpr double work_worth_compiling = 1 << 24;
 constexpr double work_of_a_compile = 1 << 28;
 /// A launch below this would bring its compile long after a loop's first steps, so it does not count.
 constexpr double least_counted_work = 1 << 19;
+/// A step of the interpreter costs this much however few lanes it has. A sort, scan or count has many with
+/// one.
+constexpr double work_of_a_step = 32;
 /// Some tens of microseconds: less does not pay for waking a thread.
 constexpr double work_per_thread = 1 << 17;
 /// Perhaps a second, which someone may want to interrupt.
 constexpr double work_worth_leaving = 0x1p33;
 constexpr std::size_t copied_per_block = 1 << 20;
 
+struct InterpretedKernel {
+  void run(const std::uint64_t* arguments, std::int64_t begin, std::int64_t end, std::byte* scratch) const {
+    steps_taken += program.run(arguments, begin, end, scratch);
+  }
+
+  const Program program;
+  const std::size_t scratch_bytes = program.scratch_bytes;
+  mutable std::atomic<std::int64_t> steps_taken = 0;
+};
+
 struct CpuExecutable final : runtime::Executable {
-  explicit CpuExecutable(const ir::Kernel& kernel) : kernel(kernel), program(translate(kernel)) {}
+  explicit CpuExecutable(const ir::Kernel& kernel) : kernel(kernel), interpreted{translate(kernel)} {}
 
   const ir::Kernel kernel;
-  const Program program;
+  const InterpretedKernel interpreted;
   /// Then the order of blocks can show: in printed lines, in the fault that is reported, in a float's
   /// rounding.
   const bool has_atomics = std::ranges::any_of(kernel.code, is_atomic, &ir::Instruction::code);
@@ -85,8 +98,10 @@ class CpuBackend final : public runtime::Backend {
       if (turns) went_backwards_ = !went_backwards_;
       return run(*executable.native, threads, launch, turns && went_backwards_);
     }
-    if (launch.work >= least_counted_work) executable.interpreted_work += launch.work;
-    run(executable.program, threads, launch, false);
+    run(executable.interpreted, threads, launch, false);
+    const auto steps = static_cast<double>(executable.interpreted.steps_taken.exchange(0));
+    const double work = std::max(launch.work, steps * work_of_a_step);
+    if (work >= least_counted_work) executable.interpreted_work += work;
   }
 
   runtime::MatrixLibrary* openblas() {

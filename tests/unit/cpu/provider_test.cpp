@@ -84,6 +84,29 @@ TEST_F(Compiling, ASmallKernelIsCompiledWhenItsLaunchesAddUp) {
   }
 }
 
+TEST_F(Compiling, WorkCountsForMoreWhenItIsDoneAnElementAtATime) {
+  Tasks out;
+  const ir::Memory sums = out.output(DType::int32);
+  out.loop(1, out.number(), 1, [&](Value at) { sums.store(at, sums.load(at - 1) + 1); });
+  Cpu cpu("");
+  const auto serial = cpu.backend->compile(out.finish()), in_lanes = cpu.backend->compile(dividing_kernel(1));
+  const auto repeat = [&](runtime::Executable& kernel, const auto& values, int64_t blocks) {
+    const std::vector<std::uint64_t> arguments = {address(values), values.size()};
+    for (int round = 0; round < 100; ++round)
+      cpu.queue->launch(kernel, {.blocks = blocks, .arguments = arguments, .work = 200'000});
+  };
+
+  std::vector<float> quotients(50'000, 1);
+  repeat(*in_lanes, quotients, 50);
+  EXPECT_EQ(compiles(), 0);
+
+  std::vector<int> counted(50'000), expected(50'000);
+  std::iota(expected.begin(), expected.end(), 0);
+  repeat(*serial, counted, 1);
+  EXPECT_EQ(compiles(), 1);
+  EXPECT_EQ(counted, expected);
+}
+
 TEST_F(Compiling, KernelsThatAreLoadedTogetherStayDistinct) {
   Cpu cpu("compiler");
   std::vector<float> values = {24};

@@ -93,16 +93,18 @@ void lay_out(Program& program, const std::vector<Storage>& storage) {
   }
 }
 
-void Program::run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
-                  std::byte* scratch) const {
+std::int64_t Program::run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
+                          std::byte* scratch) const {
   auto* slots = reinterpret_cast<std::uint64_t*>(scratch);
   std::copy(constants.begin(), constants.end(), std::copy_n(argument_block, arguments, slots));
   Frame frame{scratch, reinterpret_cast<std::uint16_t*>(scratch + parked_offset), width};
   std::fill_n(frame.parked, width, 0);
+  std::int64_t taken = 0;
   for (std::int64_t block = begin; block < end; ++block) {
     frame.set(block_slot, block);
-    for (const Step* step = steps.data(); step;) step = step->action(step, frame);
+    for (const Step* step = steps.data(); step; ++taken) step = step->action(step, frame);
   }
+  return taken;
 }
 
 }  // namespace offhand::backends::cpu

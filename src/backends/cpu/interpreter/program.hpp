@@ -21,9 +21,9 @@ struct Program {
   std::size_t parked_offset = 0;
   std::size_t scratch_bytes = 0;
 
-  /// `scratch` is aligned to 64 bytes.
-  void run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
-           std::byte* scratch) const;
+  /// Returns the number of steps that it took. `scratch` is aligned to 64 bytes.
+  std::int64_t run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
+                   std::byte* scratch) const;
 };
 
 /// What a slot points at in scratch memory.
