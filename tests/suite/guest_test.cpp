@@ -7,9 +7,9 @@
 #include <csignal>
 #include <fstream>
 #include <locale>
-#include <sstream>
 #include <thread>
 
+#include "../process.hpp"
 #include "child.hpp"
 #include "watching.hpp"
 
@@ -117,9 +117,7 @@ TEST(Exit, StaticArraysMayOutliveMain) {
 }
 
 bool under_compute_sanitizer() {
-  std::ostringstream mappings;
-  mappings << std::ifstream("/proc/self/maps").rdbuf();
-  return count_of("libsanitizer-collection", mappings.str()) > 0;
+  return count_of("libsanitizer-collection", oh::testing::read_file("/proc/self/maps")) > 0;
 }
 
 TEST(Exit, AnExitHandlerMayStillCompute) {
