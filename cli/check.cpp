@@ -1,6 +1,6 @@
 #include "diagnose/health/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <memory>

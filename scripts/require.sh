@@ -21,7 +21,7 @@ for group in "$@"; do
       need_program "${CXX:-c++}" g++
       need_program "${CC:-cc}" gcc
       need_program cmake cmake
-      want_header fmt/core.h libfmt-dev
+      want_header fmt/format.h libfmt-dev
       want_header CLI/Version.hpp libcli11-dev
       want_header nlohmann/json_fwd.hpp nlohmann-json3-dev
       want_header vulkan/vulkan_core.h libvulkan-dev

@@ -1,5 +1,5 @@
 // Arrays and the caller's memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

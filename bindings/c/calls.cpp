@@ -1,5 +1,5 @@
 // Finds an operation by its name, runs it, and hands its results to C.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "handles.hpp"
 #include "operations.hpp"

@@ -1,6 +1,6 @@
 #include "handles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -1,7 +1,7 @@
 // Views, and copies that move elements about.
 #include "offhand/detail/rearranging.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "offhand/detail/traits.hpp"
 #include "operations.hpp"

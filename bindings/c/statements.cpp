@@ -1,5 +1,5 @@
 // What a user function can do besides maths: variables, branches, loops, loads, stores and reports.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "operations.hpp"
 #include "types.hpp"
@@ -10,7 +10,8 @@ namespace {
 using namespace detail;
 
 void run_block(Function function, AnyValues parameters = {}) {
-  Trace::current()->run(function, parameters, 0);
+  trace_body(std::as_bytes(std::span(&function.context, 1)), 0,
+             [&] { Trace::current()->run(function, parameters, 0); });
 }
 
 /// Loads `table` at `indices`. The result also stands for that place.
@@ -40,8 +41,7 @@ void add_control_flow(ValueTable& table) {
     const Operand bounds[] = {call["begin"].operand(), call["end"].operand()};
     const Function body = call["body"].function();
     trace_loop(bounds[0], bounds[1], common_type(bounds, call.name()), [&](AnyValue counter) {
-      const AnyValue copy = new_variable(counter, counter.dtype);
-      run_block(body, {&copy, 1});
+      run_block(body, {&counter, 1});
     });
   });
   table.add("loop_while(condition, body)", [](const Call& call) {

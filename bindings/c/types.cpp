@@ -1,6 +1,6 @@
 #include "types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "offhand/detail/promotion.hpp"
 

@@ -1,5 +1,5 @@
 // Operations that trace a callback.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "offhand/detail/combining.hpp"
 #include "operations.hpp"

@@ -57,7 +57,7 @@ Distributed result_in(const Frame& frame, AnyArray local, std::exception_ptr fai
 
 Distributed view_distributed(const Distributed& array, std::span<const Subscript> subscripts) {
   Frame frame("view", array);
-  AnyArray local;
+  std::optional<AnyArray> local;  // Constructed in place, so that the handle stays a view's.
   const std::exception_ptr failure = attempt(frame, [&] {
     const Slice& slice = subscripts[0].slice;
     if (slice.step <= 0) {
@@ -81,11 +81,11 @@ Distributed view_distributed(const Distributed& array, std::span<const Subscript
     own[0] = split->own().count() == 0
                  ? Slice{0, 0}
                  : Slice{start + split->own().first * slice.step - first, stop - first, slice.step};
-    local = view_subscripted(local_of(array), own);
+    local.emplace(view_subscripted(local_of(array), own));
     frame.shape[0] = split->total();
     frame.split = std::move(split);
   });
-  return result_in(frame, std::move(local), failure);
+  return result_in(frame, std::move(local).value_or(AnyArray()), failure);
 }
 
 }  // namespace offhand::detail

@@ -63,8 +63,21 @@ Arrays reduce_in_two(const char* operation, Distributeds arrays, const ReduceOpt
   return results;
 }
 
+Arrays reduce_by(const char* operation, Combine combine, std::span<const Scalar> identities,
+                 Distributeds arrays, const ReduceOptions& options) {
+  const auto reduce = [&](const Arrays& locals, const ReduceOptions& how) {
+    return reduce_with(combine, identities, operands_of(locals), how);
+  };
+  return reduce_in_two(operation, arrays, options, reduce, reduce);
+}
+
 AnyArray reduce_one(const char* operation, Reduction reduction, const Distributed& array, DType type,
                     const ReduceOptions& options) {
+  if (multiplies_floats(reduction, type)) {
+    return with_scaled(operation, array, type, [&](Combine multiply, Distributeds parts) {
+      return reduce_by(operation, multiply, scaled::identities, parts, options);
+    });
+  }
   const bool is_mean = reduction == Reduction::mean;
   const auto reduce = [&](const Arrays& arrays, const ReduceOptions& how) {
     return Arrays{reduce_array(is_mean ? Reduction::sum : reduction, arrays[0], type, how)};
@@ -156,11 +169,8 @@ AnyArray spread_distributed(Spread spread, const Distributed& array, DType resul
 
 Arrays reduce_distributed_with(Combine combine, std::span<const Scalar> identities, Distributeds arrays,
                                const ReduceOptions& options) {
-  const auto reduce = [&](const Arrays& locals, const ReduceOptions& how) {
-    return reduce_with(combine, identities, operands_of(locals), how);
-  };
   return collectively("reduce", *arrays[0],
-                      [&] { return reduce_in_two("reduce", arrays, options, reduce, reduce); });
+                      [&] { return reduce_by("reduce", combine, identities, arrays, options); });
 }
 
 }  // namespace offhand::detail

@@ -50,6 +50,17 @@ std::vector<Distributed> scan_in_two(const char* operation, Distributeds arrays,
   return results;
 }
 
+std::vector<Distributed> scan_by(const char* operation, Combine combine, std::span<const Scalar> identities,
+                                 Distributeds arrays, const ScanOptions& options) {
+  const auto scan = [&](const Arrays& locals, const ScanOptions& how) {
+    return scan_with(combine, identities, operands_of(locals), how);
+  };
+  const auto combine_elements = [&](const Arrays& operands) {
+    return map_arrays(operands_of(operands), combine);
+  };
+  return scan_in_two(operation, arrays, options, scan, combine_elements);
+}
+
 }  // namespace
 
 Distributed accumulate_distributed(Reduction reduction, const Distributed& array, DType result,
@@ -67,7 +78,15 @@ Distributed accumulate_distributed(Reduction reduction, const Distributed& array
   split_of(array, name).team->together(name, [&] {
     const Distributed converted{array.split, array.shape, as_type(local_of(array), result)};
     const Distributed* const arrays[] = {&converted};
-    scanned = std::move(scan_in_two(name, arrays, options, scan, combine)[0]);
+    if (multiplies_floats(reduction, type)) {
+      scanned.local = with_scaled(name, converted, type, [&](Combine multiply, Distributeds parts) {
+        const std::vector<Distributed> results = scan_by(name, multiply, scaled::identities, parts, options);
+        scanned = {results[0].split, results[0].shape};
+        return Arrays{results[0].local, results[1].local};
+      });
+    } else {
+      scanned = std::move(scan_in_two(name, arrays, options, scan, combine)[0]);
+    }
     scanned.local = as_type(scanned.local, result);
   });
   return scanned;
@@ -75,15 +94,9 @@ Distributed accumulate_distributed(Reduction reduction, const Distributed& array
 
 std::vector<Distributed> scan_distributed_with(Combine combine, std::span<const Scalar> identities,
                                                Distributeds arrays, const ScanOptions& options) {
-  const auto scan = [&](const Arrays& locals, const ScanOptions& how) {
-    return scan_with(combine, identities, operands_of(locals), how);
-  };
-  const auto combine_elements = [&](const Arrays& operands) {
-    return map_arrays(operands_of(operands), combine);
-  };
   std::vector<Distributed> results;
   split_of(*arrays[0], "scan").team->together("scan", [&] {
-    results = scan_in_two("scan", arrays, options, scan, combine_elements);
+    results = scan_by("scan", combine, identities, arrays, options);
   });
   return results;
 }

@@ -14,7 +14,8 @@ namespace offhand {
 
 namespace detail {
 struct ArrayImpl;
-}
+struct Rebound;
+}  // namespace detail
 
 /// A handle on an array whose element type is known at run time. Copies share the elements.
 class OFFHAND_API AnyArray {
@@ -23,7 +24,8 @@ class OFFHAND_API AnyArray {
   AnyArray() noexcept;
   AnyArray(const AnyArray& other) noexcept;
   AnyArray(AnyArray&& other) noexcept;
-  /// Rebinds the handle, and writes nothing.
+  /// Rebinds the handle, and writes nothing. If it is a copy or a view, and is dropped with none of its
+  /// values used, the first read of the array that it came from throws.
   AnyArray& operator=(const AnyArray& other) & noexcept;
   AnyArray& operator=(AnyArray&& other) & noexcept;
   ~AnyArray();
@@ -45,16 +47,18 @@ class OFFHAND_API AnyArray {
  private:
   friend struct detail::Access;
 
-  /// What the warning about a lost `r = a * b` needs to know.
-  enum class History : std::uint8_t {
-    own,
-    copied,    ///< it shares its elements with the handle that it came from
-    rebound,   ///< copied, then given a new value
-    iterating  ///< rebound again after such a value was computed, as in a solver's loop
-  };
+  enum class Origin : std::uint8_t { own, copy, view };
+
+  void rebind(std::shared_ptr<const detail::ArrayImpl> impl, bool moves_view) noexcept;
 
   std::shared_ptr<const detail::ArrayImpl> impl_;
-  History history_ = History::own;
+
+  // What it takes to find a rebinding that was meant as a write.
+  Origin origin_ = Origin::own;
+  mutable bool used_ = false;  ///< as an operand, since it was bound
+  std::uint32_t sharing_ = 0;  ///< the copies of the handle when this one was made, itself among them
+  std::uint64_t bound_at_ = 0;
+  std::unique_ptr<detail::Rebound> rebound_;
 };
 
 OFFHAND_API std::ostream& operator<<(std::ostream& out, const AnyArray& array);

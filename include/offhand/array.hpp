@@ -92,17 +92,28 @@ class Array : public AnyArray {
 
   /// Writes `source`, an array or a number, into these elements. It broadcasts, and may overlap them.
   template <detail::IsOperand X>
-  void assign(X&& source) const {
+  void assign(X&& source) const& {
     static_assert(!detail::IsValue<X>, "offhand: inside a user function write array.at(i) = x");
     detail::expect_storable<T, X>();
     detail::assign(*this, detail::operand_of(static_cast<X&&>(source)));
   }
+  /// A write to a temporary throws, unless that is a view of an array which lasts.
+  template <detail::IsOperand X>
+  void assign(X&& source) const&& {
+    detail::expect_lasting(*this, "assign");
+    assign(static_cast<X&&>(source));
+  }
 
 #define OFFHAND_COMPOUND(symbol, name)                  \
   template <detail::IsOperand X>                        \
-  const Array& operator symbol(X&& source) const {      \
+  const Array& operator symbol(X&& source) const& {     \
     update<detail::Op::name>(static_cast<X&&>(source)); \
     return *this;                                       \
+  }                                                     \
+  template <detail::IsOperand X>                        \
+  const Array& operator symbol(X&& source) const&& {    \
+    detail::expect_lasting(*this, #symbol);             \
+    return *this symbol static_cast<X&&>(source);       \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
 #undef OFFHAND_COMPOUND
@@ -122,6 +133,10 @@ class Array : public AnyArray {
   detail::Selection<T> operator()(const detail::PlacedPick& first, const Rest&... rest) const& {
     return {*this, {first.pick, detail::PlacedPick::pick_of(rest)...}, first.position};
   }
+  template <detail::IsPick... Rest>
+  detail::Selection<T> operator()(const detail::PlacedPick& first, const Rest&... rest) && {
+    return {std::move(*this), {first.pick, detail::PlacedPick::pick_of(rest)...}, first.position};
+  }
   template <class... Xs>
   requires(detail::IsValue<Xs> || ...) Value<T>
   operator()(const Xs&...) const& {
@@ -131,12 +146,12 @@ class Array : public AnyArray {
 
   /// Inside a user function, loads one element; every index is checked. Assigning to the `at` itself stores.
   template <detail::IsScalar... Rest>
-  Value<T> at(const detail::Index& first, const Rest&... rest) const {
+  Value<T>&& at(const detail::Index& first, const Rest&... rest) const {
     const detail::Operand indices[] = {first.operand, detail::Index::checked(rest)...};
-    return Value<T>(detail::load_at(*this, indices, first.position));
+    return Value<T>::place(detail::load_at(*this, indices, first.position));
   }
   /// The element of a 0-d array.
-  Value<T> at() const { return Value<T>(detail::load_at(*this, {}, {})); }
+  Value<T>&& at() const { return Value<T>::place(detail::load_at(*this, {}, {})); }
 
   Array copy() const { return Array(AnyArray::copy()); }
   Array to(Device device) const { return Array(AnyArray::to(device)); }
@@ -151,8 +166,9 @@ class Array : public AnyArray {
   /// Every element, in row-major order.
   std::vector<T> to_vector() const {
     if constexpr (std::is_same_v<T, bool>) {
-      const auto elements = read();
-      return std::vector<bool>(elements.begin(), elements.end());
+      std::vector<unsigned char> bytes(static_cast<std::size_t>(size()));
+      detail::read_elements(*this, DType::boolean, bytes.data());
+      return std::vector<bool>(bytes.begin(), bytes.end());
     } else {
       std::vector<T> elements(static_cast<std::size_t>(size()));
       detail::read_elements(*this, detail::dtype_of<T>, elements.data());
@@ -208,7 +224,7 @@ class View : public Array<T> {
   }
   template <IsOperand X>
   void operator=(X&& source) && {
-    this->assign(static_cast<X&&>(source));
+    std::move(*this).assign(static_cast<X&&>(source));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -29,15 +30,26 @@ struct Format {
   SourcePosition position;
 };
 
-/// Calls `trace` with a function that runs one branch. Returns the result of the branch that is taken, if
-/// the branches, whose result types are `Results`, have any.
+template <class Body>
+std::span<const std::byte> bytes_of_closure(const Body& body) {
+  if constexpr (std::is_class_v<Body>) {
+    return {reinterpret_cast<const std::byte*>(__builtin_addressof(body)), sizeof body};
+  } else {
+    return {};
+  }
+}
+
+/// Calls `trace` with a function that runs one branch, and that takes the user's callable too. Returns the
+/// result of the branch that is taken, if the branches, whose result types are `Results`, have any.
 template <class... Results, class Trace>
 auto merge_branches(const Trace& trace) {
   if constexpr ((std::is_void_v<Results> && ...)) {
-    trace([](auto&& branch) { branch(); });
+    trace([](auto&& branch, std::span<const std::byte> closure) {
+      closure.empty() ? branch() : trace_body(closure, 0, [&] { branch(); });
+    });
   } else if constexpr ((IsScalar<Results> && ...)) {
     Value<CommonElement<Results...>> chosen;
-    trace([&](auto&& branch) { chosen = branch(); });
+    trace([&](auto&& branch, std::span<const std::byte>) { chosen = branch(); });
     return chosen;
   } else {
     static_assert(never<Trace>,
@@ -51,6 +63,12 @@ void run_body(Body& body, Arguments&... arguments) {
                 "offhand: `return` leaves only this lambda, and its result would be lost; assign to a Value "
                 "that is declared outside it");
   body(arguments...);
+}
+
+/// The same, where the device decides whether or how often it runs.
+template <class Body, class... Arguments>
+void run_traced_body(Body& body, Arguments&... arguments) {
+  trace_body(bytes_of_closure(body), sizeof...(arguments), [&] { run_body(body, arguments...); });
 }
 
 template <class Begin, class End>
@@ -71,7 +89,8 @@ auto dispatch_tuple(const Index& which, Functions& functions, std::index_sequenc
       [&](const auto& run) {
         const auto branch = [&](std::int64_t wanted) {
           const auto offer = [&](std::int64_t position, auto& function) {
-            if (position == wanted) run([&] { return call_user(function, arguments...); });
+            if (position == wanted)
+              run([&] { return call_user(function, arguments...); }, bytes_of_closure(function));
           };
           (offer(positions, get<positions>(functions)), ...);
         };
@@ -84,7 +103,8 @@ auto dispatch_range(const Index& which, Functions& functions, Xs&... arguments) 
   return merge_branches<decltype(call_user(*std::begin(functions), arguments...))>([&](const auto& run) {
     auto next = std::begin(functions);
     const auto branch = [&](std::int64_t) {
-      run([&] { return call_user(*next, arguments...); });
+      auto&& function = *next;
+      run([&] { return call_user(function, arguments...); }, bytes_of_closure(function));
       ++next;
     };
     trace_dispatch(which.operand, std::distance(next, std::end(functions)), branch, which.position);
@@ -99,7 +119,7 @@ void when(const Condition& condition, Then&& then) {
   if constexpr (detail::IsPlain<Condition>) {
     if (condition) detail::run_body(then);
   } else {
-    detail::trace_when(variable_of(condition), [&] { detail::run_body(then); });
+    detail::trace_when(variable_of(condition), [&] { detail::run_traced_body(then); });
   }
 }
 
@@ -113,10 +133,11 @@ auto when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
   } else {
     return detail::merge_branches<First, Second>([&](const auto& run) {
       if constexpr (detail::IsPlain<Condition>) {
-        condition ? run(then) : run(otherwise);
+        condition ? run(then, {}) : run(otherwise, {});
       } else {
         detail::trace_when(
-            variable_of(condition), [&] { run(then); }, [&] { run(otherwise); });
+            variable_of(condition), [&] { run(then, detail::bytes_of_closure(then)); },
+            [&] { run(otherwise, detail::bytes_of_closure(otherwise)); });
       }
     });
   }
@@ -132,12 +153,12 @@ void loop(const Begin& begin, const End& end, Body&& body) {
       detail::operand_of(begin), detail::operand_of(end), type, [&](detail::AnyValue variable) {
         Value<detail::Type<type>> counter(variable);
         if constexpr (std::is_invocable_v<Body&, decltype((counter))>) {
-          detail::run_body(body, counter);
+          detail::run_traced_body(body, counter);
         } else {
           static_assert(
               std::is_invocable_v<Body&>,
               "offhand: the counter of a loop is a Value; write [&](auto i) { ... } or [&] { ... }");
-          detail::run_body(body);
+          detail::run_traced_body(body);
         }
       });
 }
@@ -154,7 +175,8 @@ void loop_while(Condition&& condition, Body&& body) {
       std::is_invocable_v<Condition&>,
       "offhand: the condition is computed again each round; write loop_while([&] { return x < y; }, body)");
   if constexpr (detail::IsValue<decltype(condition())>) {
-    detail::trace_loop_while([&] { return variable_of(condition()); }, [&] { detail::run_body(body); });
+    detail::trace_loop_while([&] { return variable_of(condition()); },
+                             [&] { detail::run_traced_body(body); });
   } else {
     while (condition()) detail::run_body(body);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 namespace offhand {
@@ -58,3 +59,34 @@ using float16 = detail::Half<10>;
 using bfloat16 = detail::Half<7>;
 
 }  // namespace offhand
+
+template <int FractionBits>
+class std::numeric_limits<offhand::detail::Half<FractionBits>> : public numeric_limits<float> {
+  using Half = offhand::detail::Half<FractionBits>;
+  static constexpr bool is_ieee = FractionBits == 10;
+  static constexpr int one = 1 << FractionBits;
+  static constexpr int infinity_bits = 0x8000 - one;
+  static constexpr Half from_bits(int bits) {
+    return __builtin_bit_cast(Half, static_cast<std::uint16_t>(bits));
+  }
+
+ public:
+  static constexpr bool is_iec559 = is_ieee;
+  static constexpr int digits = FractionBits + 1;
+  static constexpr int digits10 = is_ieee ? 3 : 2;
+  static constexpr int max_digits10 = is_ieee ? 5 : 4;
+  static constexpr int min_exponent = is_ieee ? -13 : -125;
+  static constexpr int max_exponent = is_ieee ? 16 : 128;
+  static constexpr int min_exponent10 = is_ieee ? -4 : -37;
+  static constexpr int max_exponent10 = is_ieee ? 4 : 38;
+
+  static constexpr Half min() noexcept { return from_bits(one); }
+  static constexpr Half max() noexcept { return from_bits(infinity_bits - 1); }
+  static constexpr Half lowest() noexcept { return from_bits(0x8000 + infinity_bits - 1); }
+  static constexpr Half epsilon() noexcept { return 1.0 / one; }
+  static constexpr Half round_error() noexcept { return 0.5; }
+  static constexpr Half infinity() noexcept { return from_bits(infinity_bits); }
+  static constexpr Half quiet_NaN() noexcept { return from_bits(infinity_bits + one / 2); }
+  static constexpr Half signaling_NaN() noexcept { return from_bits(infinity_bits + one / 4); }
+  static constexpr Half denorm_min() noexcept { return from_bits(1); }
+};

@@ -46,17 +46,22 @@ Array<T> take_along_axis(const Array<T>& array, const detail::Indices& indices,
       detail::take_along(array, *indices.operand.array, options.axis.value_or(-1), indices.position));
 }
 
-#define OFFHAND_SCATTER(name, how)                                                                       \
-  template <class T, detail::IsOperand X>                                                                \
-  void name(const Array<T>& array, const detail::Indices& indices, X&& values,                           \
-            const TakeOptions& options = {}) {                                                           \
-    detail::expect_storable<T, X>();                                                                     \
-    detail::scatter_into(array, *indices.operand.array, options.axis, detail::Scatter::how,              \
-                         detail::operand_of(static_cast<X&&>(values)), indices.position);                \
-  }                                                                                                      \
-  template <class T, detail::IsOperand X>                                                                \
-  void name(detail::Selection<T>&& picked, X&& values) {                                                 \
-    static_cast<detail::Selection<T>&&>(picked).scatter(detail::Scatter::how, static_cast<X&&>(values)); \
+#define OFFHAND_SCATTER(name, how)                                                                           \
+  template <class T, detail::IsOperand X>                                                                    \
+  void name(const Array<T>& array, const detail::Indices& indices, X&& values,                               \
+            const TakeOptions& options = {}) {                                                               \
+    detail::expect_storable<T, X>();                                                                         \
+    detail::scatter_into(array, *indices.operand.array, options.axis, detail::Scatter::how,                  \
+                         detail::operand_of(static_cast<X&&>(values)), indices.position);                    \
+  }                                                                                                          \
+  template <class T, detail::IsOperand X>                                                                    \
+  void name(Array<T>&& array, const detail::Indices& indices, X&& values, const TakeOptions& options = {}) { \
+    detail::expect_lasting(array, #name);                                                                    \
+    offhand::name(array, indices, static_cast<X&&>(values), options);                                        \
+  }                                                                                                          \
+  template <class T, detail::IsOperand X>                                                                    \
+  void name(detail::Selection<T>&& picked, X&& values) {                                                     \
+    static_cast<detail::Selection<T>&&>(picked).scatter(detail::Scatter::how, static_cast<X&&>(values));     \
   }
 /// Writes `values`, broadcast, to the elements that `take` would read, or that `a(i, j)` picks. Among
 /// duplicate indices the last write wins. An array with several axes needs one named.

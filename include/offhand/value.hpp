@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <new>
 #include <type_traits>
 
 #include "offhand/detail/elementwise.hpp"
@@ -10,7 +12,8 @@ namespace offhand {
 
 /// One number inside a user function. It acts as a C++ variable of the kernel.
 ///
-/// Assigning to a temporary is a store: `table.at(i) = x`. On any temporary but an `at`, that throws.
+/// Assigning to an `at`, or through a reference to one, is a store: `table.at(i) = x`. Assigning to any other
+/// temporary throws.
 template <class T>
 class Value : public detail::ValueBase {
   static_assert(detail::Element<T>, "offhand: a Value holds a bool, an integer, a float or a std::complex");
@@ -28,6 +31,7 @@ class Value : public detail::ValueBase {
   Value& operator=(const Value& source) & { return operator=<Value>(source); }
   template <detail::IsScalar X>
   Value& operator=(const X& source) & {
+    if (is_place_) detail::store_at(variable_, storable(source));
     detail::assign_variable(variable_, storable(source));
     return *this;
   }
@@ -36,32 +40,26 @@ class Value : public detail::ValueBase {
     detail::store_at(variable_, storable(source));
   }
 
-#define OFFHAND_COMPOUND(symbol, name)                                                  \
-  template <detail::IsOperand X>                                                        \
-  Value& operator symbol(const X& source)& {                                            \
-    return *this = detail::elementwise<detail::Op::name>(*this, source);                \
-  }                                                                                     \
-  template <detail::IsOperand X>                                                        \
-  void operator symbol(const X& source)&& {                                             \
-    static_cast<Value&&>(*this) = detail::elementwise<detail::Op::name>(*this, source); \
+#define OFFHAND_COMPOUND(symbol, name)                                                      \
+  template <detail::IsOperand X>                                                            \
+  Value& operator symbol(const X& source)& {                                                \
+    return *this = detail::elementwise<detail::Op::name>(present(), source);                \
+  }                                                                                         \
+  template <detail::IsOperand X>                                                            \
+  void operator symbol(const X& source)&& {                                                 \
+    static_cast<Value&&>(*this) = detail::elementwise<detail::Op::name>(present(), source); \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
 #undef OFFHAND_COMPOUND
 
   Value& operator++() & { return *this += 1; }
   Value& operator--() & { return *this -= 1; }
-  Value operator++() && { return store_step(detail::elementwise<detail::Op::add>(*this, 1)); }
-  Value operator--() && { return store_step(detail::elementwise<detail::Op::subtract>(*this, 1)); }
-  Value operator++(int) & { return exchange(detail::elementwise<detail::Op::add>(*this, 1)); }
-  Value operator--(int) & { return exchange(detail::elementwise<detail::Op::subtract>(*this, 1)); }
-  Value operator++(int) && {
-    ++static_cast<Value&&>(*this);
-    return *this;
-  }
-  Value operator--(int) && {
-    --static_cast<Value&&>(*this);
-    return *this;
-  }
+  Value operator++() && { return store_step(detail::elementwise<detail::Op::add>(present(), 1)); }
+  Value operator--() && { return store_step(detail::elementwise<detail::Op::subtract>(present(), 1)); }
+  Value operator++(int) & { return step_after<detail::Op::add>(*this); }
+  Value operator--(int) & { return step_after<detail::Op::subtract>(*this); }
+  Value operator++(int) && { return step_after<detail::Op::add>(static_cast<Value&&>(*this)); }
+  Value operator--(int) && { return step_after<detail::Op::subtract>(static_cast<Value&&>(*this)); }
 
   explicit operator bool() const {
     static_assert(
@@ -72,21 +70,40 @@ class Value : public detail::ValueBase {
   }
 
  private:
+  template <class>
+  friend class Array;
+  template <class, std::int64_t>
+  friend class Local;
+
   template <class X>
   static detail::Operand storable(const X& source) {
     detail::expect_storable<T, X>();
     return detail::operand_of(source);
   }
 
-  Value exchange(const Value& next) {
-    const Value old = *this;
-    *this = next;
+  /// The result of an `at` lives in the trace, so that `auto&&` binds to the place and `auto` copies from it.
+  static Value&& place(detail::AnyValue loaded) {
+    static_assert(sizeof(Value) <= detail::place_bytes);
+    Value& value = *new (detail::room_for_place()) Value(loaded);
+    value.is_place_ = true;
+    return static_cast<Value&&>(value);
+  }
+  /// The same variable; or for a place, what that holds by now.
+  Value present() const { return Value(is_place_ ? detail::reload_at(variable_) : variable_); }
+
+  template <detail::Op op, class Self>
+  static Value step_after(Self&& self) {
+    const Value now = self.present();
+    const Value old = now;
+    static_cast<Self&&>(self) = detail::elementwise<op>(old, 1);
     return old;
   }
   Value store_step(const Value& next) {
     detail::store_at(variable_, next.variable_);
     return next;
   }
+
+  bool is_place_ = false;
 };
 
 template <detail::IsPlain X>
@@ -108,8 +125,8 @@ class Local {
   static constexpr std::int64_t size() { return N; }
 
   /// Loads element `index`, which is checked. Assigning to the `at` itself stores.
-  Value<T> at(const detail::Index& index) {
-    return Value<T>(detail::load_at(local_, index.operand, index.position));
+  Value<T>&& at(const detail::Index& index) {
+    return Value<T>::place(detail::load_at(local_, index.operand, index.position));
   }
   // Const, so that a store to a copy that a lambda captured does not compile.
   const Value<T> at(const detail::Index& index) const {  // NOLINT(readability-const-return-type)
@@ -131,3 +148,21 @@ auto atomic_add(Place&& place, const X& amount) {
 }
 
 }  // namespace offhand
+
+/// Those of `T`, so that a template written for plain numbers can take a `Value`.
+template <class T>
+class std::numeric_limits<offhand::Value<T>> : public numeric_limits<T> {
+ public:
+#define OFFHAND_LIMIT(name) \
+  static offhand::Value<T> name() { return numeric_limits<T>::name(); }
+  OFFHAND_LIMIT(min)
+  OFFHAND_LIMIT(max)
+  OFFHAND_LIMIT(lowest)
+  OFFHAND_LIMIT(epsilon)
+  OFFHAND_LIMIT(round_error)
+  OFFHAND_LIMIT(infinity)
+  OFFHAND_LIMIT(quiet_NaN)
+  OFFHAND_LIMIT(signaling_NaN)
+  OFFHAND_LIMIT(denorm_min)
+#undef OFFHAND_LIMIT
+};

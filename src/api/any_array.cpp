@@ -1,29 +1,13 @@
-#include <fmt/core.h>
-
-#include <exception>
-#include <mutex>
-#include <utility>
+#include <fmt/format.h>
 
 #include "api/arrays.hpp"
 #include "api/elementwise.hpp"
 #include "exec/exec.hpp"
 #include "offhand/device_view.hpp"
 #include "runtime/device.hpp"
-#include "support/log.hpp"
 
 namespace offhand {
 namespace {
-
-using Impl = std::shared_ptr<const detail::ArrayImpl>;
-
-graph::Node& node_of(const Impl& impl) { return *impl->handle.view().node; }
-
-bool is_last_handle(const Impl& impl) { return impl.use_count() == 1 && node_of(impl).handles == 1; }
-
-bool was_computed(graph::Node& node) {
-  const std::scoped_lock lock(node.device->mutex());
-  return node.stored || node.computed_before;
-}
 
 const graph::View& typed_view(const AnyArray& array, DType dtype, const char* operation) {
   const graph::View& view = api::view_of(array, operation);
@@ -32,42 +16,6 @@ const graph::View& typed_view(const AnyArray& array, DType dtype, const char* op
 }
 
 }  // namespace
-
-AnyArray::AnyArray() noexcept = default;
-
-AnyArray::AnyArray(const AnyArray& other) noexcept
-    : impl_(other.impl_), history_(impl_ ? History::copied : History::own) {}
-
-// A rebound value that is moved out or returned has not been dropped.
-AnyArray::AnyArray(AnyArray&& other) noexcept
-    : impl_(std::move(other.impl_)),
-      history_(std::exchange(other.history_, History::own) == History::copied ? History::copied
-                                                                              : History::own) {}
-
-AnyArray& AnyArray::operator=(const AnyArray& other) & noexcept { return *this = AnyArray(other); }
-
-AnyArray& AnyArray::operator=(AnyArray&& other) & noexcept {
-  if (this == &other) return *this;
-  const bool is_new = std::exchange(other.history_, History::own) != History::copied;
-  if (history_ == History::rebound && impl_ && was_computed(node_of(impl_))) {
-    history_ = History::iterating;
-  } else if (!is_new && history_ != History::iterating) {
-    history_ = History::copied;
-  } else if (history_ == History::copied) {
-    // If nobody else can see the old elements, no write to them can have been meant.
-    history_ = impl_ && is_last_handle(impl_) ? History::own : History::rebound;
-  }
-  impl_ = std::move(other.impl_);
-  return *this;
-}
-
-AnyArray::~AnyArray() {
-  if (history_ != History::rebound || !impl_) return;
-  if (node_of(impl_).used || !is_last_handle(impl_) || std::uncaught_exceptions() > 0) return;
-  warn_once("dropped rebinding",
-            "a copied Array handle was rebound with `=` and then dropped with its new value unused; `r = x` "
-            "leaves the array that `r` came from unchanged, so write `r.assign(x)` to store into it");
-}
 
 const Shape& AnyArray::shape() const& { return api::impl_of(*this, "shape").handle.view().layout.shape; }
 
@@ -90,7 +38,7 @@ AnyArray AnyArray::to(const Placement& placement) const {
   runtime::Device& target = api::device_for({placement.device.value_or(device()), placement.memory}, "to");
   if (view.node->device != &target) return api::wrap(exec::transfer(view, target, placement.memory));
   AnyArray result = api::placed(copy(), placement);
-  node_of(result.impl_).floating = false;
+  result.impl_->handle.view().node->floating = false;
   return result;
 }
 

@@ -1,6 +1,6 @@
 #include "api/arrays.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -28,6 +28,7 @@ const detail::ArrayImpl& impl_of(const AnyArray& array, const char* operation) {
 
 const graph::View& view_of(const AnyArray& array, const char* operation) {
   refuse_while_tracing(operation);
+  Access::mark_used(array);
   return impl_of(array, operation).handle.view();
 }
 
@@ -46,6 +47,11 @@ const graph::View& writable_view_of(const AnyArray& array, const char* operation
   return view;
 }
 
+AnyArray as_picked(AnyArray array) {
+  Access::impl(array)->handle.view().node->picked = true;
+  return array;
+}
+
 AnyArray wrap(graph::Handle handle, const char* read_only) {
   AnyArray array;
   Access::impl(array) = make_recycled<detail::ArrayImpl>(detail::ArrayImpl{std::move(handle), read_only});
@@ -56,7 +62,7 @@ AnyArray wrap_view(const Operand& array, graph::Layout layout, const char* read_
   const detail::ArrayImpl& base = *Access::impl(*array.array);
   AnyArray view = wrap(graph::Handle({base.handle.view().node, std::move(layout)}),
                        read_only != nullptr ? read_only : base.read_only);
-  Access::mark_copied(view);
+  Access::mark_view(view);
   release({&array, 1});
   return view;
 }
@@ -145,3 +151,13 @@ std::uint64_t axis_mask(const Axes& axes, std::size_t count, const char* operati
 }
 
 }  // namespace offhand::api
+
+void offhand::detail::expect_lasting(const AnyArray& temporary, const char* operation) {
+  const Shape& shape = api::view_of(temporary, operation).layout.shape;
+  if (!api::is_only_handle(temporary)) return;
+  throw Error(
+      fmt::format("{}: the write would be lost, since it goes to a temporary of shape {} that is no view of "
+                  "another array; name the array first, or write to the original, as in a(indices) = x or "
+                  "a.assign(x)",
+                  operation, to_string(shape)));
+}

@@ -2,6 +2,7 @@
 // `operation` is always a literal: the name that the user knows.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -19,7 +20,11 @@ struct ArrayImpl {
 struct Access {
   static const std::shared_ptr<const ArrayImpl>& impl(const AnyArray& array) { return array.impl_; }
   static std::shared_ptr<const ArrayImpl>& impl(AnyArray& array) { return array.impl_; }
-  static void mark_copied(AnyArray& array) { array.history_ = AnyArray::History::copied; }
+  static void mark_view(AnyArray& array);
+  /// Several threads may use one handle at once.
+  static void mark_used(const AnyArray& array) {
+    std::atomic_ref(array.used_).store(true, std::memory_order_relaxed);
+  }
   static Device device(runtime::Device& device);
   static runtime::Device& device(Device device);
 };
@@ -40,6 +45,11 @@ const graph::View& view_of(const AnyArray& array, const char* operation);
 const graph::View& view_of(const Operand& operand, const char* operation);
 /// And this, if a write to it would be lost.
 const graph::View& writable_view_of(const AnyArray& array, const char* operation);
+
+/// Whether nothing but this handle can see its elements.
+bool is_only_handle(const AnyArray& array);
+/// Marks a new array as a copy of some of another's elements.
+AnyArray as_picked(AnyArray array);
 
 AnyArray wrap(graph::Handle handle, const char* read_only = nullptr);
 /// Another look at the same storage, which inherits `array`'s refusal of writes unless it has its own.

@@ -1,6 +1,6 @@
 #include "api/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 

@@ -1,6 +1,6 @@
 #include "offhand/detail/device_arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -145,7 +145,9 @@ AnyArray in_type(const Operand& array, DType dtype, const char* operation) {
 namespace offhand::detail {
 
 AnyArray apply_to_arrays(Op op, DType type, Operands operands) {
-  return api::record(op, type, operands, nullptr);
+  AnyArray result = api::record(op, type, operands, nullptr);
+  if (op == Op::real || op == Op::imag) return api::as_picked(std::move(result));
+  return result;
 }
 
 void assign(const AnyArray& target, const Operand& source) {

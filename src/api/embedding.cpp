@@ -3,11 +3,18 @@
 #include <utility>
 
 #include "api/arrays.hpp"
+#include "exec/exec.hpp"
 #include "exec/failed.hpp"
+#include "runtime/background_compile.hpp"
 #include "runtime/interrupts.hpp"
 #include "runtime/shared_library.hpp"
 
 namespace offhand::detail {
+
+void prepare_to_end() noexcept {
+  exec::report_leftovers();
+  runtime::finish_background_compiles();
+}
 
 InterruptCheck exchange_interrupt_check(InterruptCheck check) noexcept {
   return std::exchange(runtime::interrupt_check, check);

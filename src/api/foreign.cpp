@@ -1,6 +1,6 @@
 #include "offhand/detail/foreign.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -111,10 +111,15 @@ void follow_stream(Device device, std::uintptr_t stream) {
   follower.queue().follow(stream);
 }
 
+AnyArray view_read_only(const AnyArray& array, const char* what) {
+  return api::wrap_view(array, api::view_of(array, "view").layout, what);
+}
+
 Geometry geometry_of(const AnyArray& array) {
   const ArrayImpl& impl = api::impl_of(array, "strides");
   const graph::View& view = impl.handle.view();
-  return {view.node.get(), view.layout.offset, view.layout.strides, impl.read_only};
+  return {view.node.get(), view.layout.offset,         view.layout.strides,
+          impl.read_only,  api::is_only_handle(array), view.node->picked};
 }
 
 }  // namespace offhand::detail

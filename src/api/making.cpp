@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -18,11 +18,23 @@ runtime::Device& checked_device(const Shape& shape, DType dtype, const Placement
   return api::device_for(placement, operation);
 }
 
+/// Lets a user function that indexes with it know that no two elements are equal.
+AnyArray as_progression(AnyArray array, WideInteger first, WideInteger step) {
+  graph::Node& node = *api::view_of(array, "arange").node;
+  if (is_integer(node.dtype) && first <= INT64_MAX && step > INT32_MIN && step <= INT32_MAX) {
+    node.first = static_cast<std::int64_t>(first);
+    node.step = static_cast<std::int64_t>(step);
+  }
+  return array;
+}
+
 AnyArray positions(const Shape& shape, DType dtype, const Placement& placement, bool floating,
                    const char* operation) {
   runtime::Device& device = checked_device(shape, dtype, placement, operation);
-  return api::wrap(exec::generate({.kind = graph::Kind::index, .name = operation, .domain = shape}, dtype,
-                                  device, floating));
+  return as_progression(
+      api::wrap(exec::generate({.kind = graph::Kind::index, .name = operation, .domain = shape}, dtype,
+                               device, floating)),
+      0, 1);
 }
 
 /// `index * step + start`, in the type of the numbers.
@@ -63,9 +75,9 @@ AnyArray integer_range(WideInteger start, WideInteger stop, WideInteger step, DT
   const DType widest =
       api::fits(first, DType::int64) && api::fits(last, DType::int64) ? DType::int64 : DType::uint64;
   const DType type = is_integer(dtype) ? dtype : widest;
-  return api::in_type(ramp(positions(shape, type, placement, false, "arange"), api::cast_number(first, type),
-                           api::cast_number(scalar_of_wide(step), type), "arange"),
-                      dtype, "arange");
+  AnyArray numbers = ramp(positions(shape, type, placement, false, "arange"), api::cast_number(first, type),
+                          api::cast_number(scalar_of_wide(step), type), "arange");
+  return as_progression(api::in_type(std::move(numbers), dtype, "arange"), start, step);
 }
 
 AnyArray real_range(double start, double stop, double step, DType dtype, const Placement& placement) {

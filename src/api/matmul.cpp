@@ -1,7 +1,7 @@
 // Checks the shapes of a product, and records it as a reduction or as a matrix product.
 #include "offhand/matmul.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

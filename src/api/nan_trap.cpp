@@ -1,6 +1,6 @@
 #include "api/nan_trap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "api/npy_header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

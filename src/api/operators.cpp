@@ -1,5 +1,5 @@
 // Traces the operator of `reduce` or `scan`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/numbers.hpp"
 #include "api/reductions.hpp"

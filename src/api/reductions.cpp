@@ -1,6 +1,6 @@
 #include "api/reductions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/elementwise.hpp"
 #include "api/numbers.hpp"
@@ -74,6 +74,10 @@ AnyArray reduce(Reduction reduction, const Operand& array, DType result, const R
 
   const DType working = is_half(result) ? DType::float32 : result;
   const AnyArray input = in_type(array, working, operation);
+  if (op == Op::multiply && detail::kind_of(working) > 1) {
+    std::vector<AnyArray> parts = record_reduction(scaled_product_recipe(input, axes.count, operation), axes);
+    return in_type(detail::scaled::join(std::move(parts), operation), result, operation);
+  }
   AnyArray total = std::move(record_reduction({.name = operation,
                                                .domain = axes.domain,
                                                .inputs = {view_of(input, operation)},

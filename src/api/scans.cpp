@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/elementwise.hpp"
 #include "api/numbers.hpp"
@@ -44,6 +44,13 @@ AnyArray accumulate_array(Reduction reduction, const Operand& array, DType resul
   api::view_of(array, name);
   const AnyArray input = api::in_type(api::in_type(*array.array, result, name), working, name);
   const graph::View& view = api::view_of(input, name);
+  if (multiplies && kind_of(working) > 1) {
+    graph::Recipe recipe = api::scaled_product_recipe(input, view.layout.size(), name);
+    const DType dtypes[] = {working, recipe.inputs[1].node->dtype};
+    std::vector<AnyArray> parts = record_scan(std::move(recipe), dtypes, options);
+    api::release({&array, 1});
+    return api::in_type(scaled::join(std::move(parts), name), result, name);
+  }
   // The kernel rounds as it stores. With no elements there is no kernel, only the identity.
   const DType stored = view.layout.size() > 0 ? result : working;
   std::vector<AnyArray> results =

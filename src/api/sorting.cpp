@@ -1,6 +1,6 @@
 #include "api/sorting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,5 +1,5 @@
 // Reductions composed from simpler ones.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 // What the body of a user function does: each call checks types and adds statements to the open trace.
 #include "api/tracing.hpp"
 
-#include <fmt/args.h>
 #include <fmt/format.h>
 
 #include "api/call.hpp"
 #include "api/nan_trap.hpp"
 #include "api/numbers.hpp"
+#include "exec/print_format.hpp"
 
 namespace offhand::api {
 namespace {
@@ -51,28 +51,6 @@ graph::Site site_at(detail::SourcePosition position, std::string_view text) {
   return {position.file, position.line, std::string(text)};
 }
 
-/// Formats stand-ins, so that a bad format fails here and not when the kernel's lines arrive.
-void check_format(std::string_view format, AnyValues values) {
-  fmt::dynamic_format_arg_store<fmt::format_context> stand_ins;
-  for (const AnyValue value : values) {
-    if (value.dtype == DType::boolean) {
-      stand_ins.push_back(false);
-    } else if (is_integer(value.dtype)) {
-      stand_ins.push_back(0);
-    } else if (is_float(value.dtype)) {
-      stand_ins.push_back(0.0);
-    } else {
-      stand_ins.push_back("");
-    }
-  }
-  try {
-    static_cast<void>(fmt::vformat(format, stand_ins));
-  } catch (const fmt::format_error& error) {
-    throw Error(fmt::format("print: the format must suit its {} arguments, but \"{}\" does not: {}",
-                            values.size(), format, error.what()));
-  }
-}
-
 }  // namespace
 
 AnyValue compute(Op op, DType type, std::initializer_list<Operand> operands) {
@@ -88,6 +66,7 @@ AnyValue load(const AnyArray& table, Operands indices, graph::Bounds bounds, con
                     operation));
   }
   const detail::ArrayImpl& impl = impl_of(table, operation);
+  detail::Access::mark_used(table);
   const graph::View& view = impl.handle.view();
   if (indices.size() != view.layout.shape.size()) {
     throw ShapeError(fmt::format("{}: takes one index for each axis, but got {} for shape {}", operation,
@@ -108,6 +87,8 @@ using api::value_as;
 
 bool is_tracing() { return graph::Tracer::current() != nullptr; }
 
+bool is_usable(AnyValue value) { return is_tracing() && graph::Tracer::current()->is_visible(value); }
+
 AnyValue new_variable(const Operand& source, DType dtype) {
   const AnyValue value = value_as(source, dtype, "Value");
   const bool is_new = source.is != Operand::Is::value || source.value.dtype != dtype;
@@ -122,6 +103,10 @@ AnyValue new_outermost_variable(AnyValue source) {
 
 void assign_variable(AnyValue target, const Operand& source) {
   open_trace("assign").assign(target, value_as(source, target.dtype, "assign"));
+}
+
+void expect_use(AnyValue variable, std::string_view complaint) {
+  open_trace("assign").expect_use(variable, std::string(complaint));
 }
 
 AnyValue apply_to_values(Op op, DType type, Operands operands) {
@@ -208,6 +193,10 @@ void store_at(AnyValue place, const Operand& source) {
   open_trace("at").store(place, value_as(source, place.dtype, "at"));
 }
 
+AnyValue reload_at(AnyValue place) { return open_trace("at").reload(place); }
+
+void* room_for_place() { return open_trace("at").room_for_place(); }
+
 AnyValue atomic_at(Op op, AnyValue place, const Operand& source) {
   const char* name = op == Op::add ? "atomic_add" : "atomic";
   if ((op != Op::add && op != Op::minimum && op != Op::maximum) || !accepts(op, place.dtype)) {
@@ -231,7 +220,9 @@ void trace_print(std::string_view format, Operands arguments, SourcePosition pos
   values.reserve(arguments.size());
   for (const Operand& argument : arguments)
     values.push_back(value_as(argument, api::dtype_of(argument), "print"));
-  api::check_format(format, values);
+  std::vector<DType> types;
+  for (const AnyValue value : values) types.push_back(value.dtype);
+  exec::check_format(format, types);
   tracer.print(values, api::site_at(position, format));
 }
 

@@ -1,11 +1,13 @@
 // Traces a function over broadcast arguments, and hands the call to the evaluator.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 
 #include "api/nan_trap.hpp"
 #include "api/tracing.hpp"
 #include "exec/exec.hpp"
+#include "graph/atomic_updates.hpp"
 
 namespace offhand::api {
 namespace {
@@ -25,8 +27,13 @@ std::string describe(const Written& written) {
 /// The arguments of one call. Arrays become the function's parameters, and plain numbers its constants.
 class Invocation {
  public:
-  Invocation(Operands arguments, const char* operation)
-      : arguments_(arguments), arrays_(arguments.size()), variables_(arguments.size()) {
+  /// The library's own functions need none of the checks that a user's get.
+  Invocation(Operands arguments, const char* operation, bool is_users)
+      : arguments_(arguments),
+        is_users_(is_users),
+        arrays_(arguments.size()),
+        is_discarded_(arguments.size()),
+        variables_(arguments.size()) {
     refuse_while_tracing(operation);
     recipe_.kind = graph::Kind::call;
     recipe_.name = operation;
@@ -35,6 +42,8 @@ class Invocation {
       if (arguments[which].is == Operand::Is::number) continue;
       const graph::View& view = recipe_.inputs.emplace_back(view_of(arguments[which], operation));
       broadcast_together(recipe_.domain, view.layout.shape, operation);
+      is_discarded_[which] = arguments[which].is_discarded || (arguments[which].temporary != nullptr &&
+                                                               is_only_handle(*arguments[which].array));
       arrays_[which] = *arguments[which].array;
     }
     if (recipe_.inputs.empty()) throw Error(fmt::format("{}: needs at least one array argument", operation));
@@ -50,6 +59,41 @@ class Invocation {
       if (!is_array(which)) variables_[which] = tracer.constant(arguments_[which].number);
     }
     return variables_;
+  }
+
+  /// After the body: the arguments to write. An assignment that goes nowhere must be of use in the function.
+  std::vector<int> find_assigned(graph::Tracer& tracer) const {
+    const auto is_assigned = [&](AnyValue variable) { return tracer.is_assigned(variable); };
+    if (std::ranges::none_of(variables_, is_assigned) && !tracer.has_effects()) {
+      throw Error(
+          fmt::format("{}: the function must write, store, check or print, but does none of these; to "
+                      "update an argument take it by reference (auto& x; in Python, write x += y or "
+                      "x.assign(y)), or use map for a result",
+                      recipe_.name));
+    }
+    std::vector<int> assigned;
+    for (int which = 0; which < std::ssize(variables_); ++which) {
+      const std::optional<AnyValue> variable = tracer.assigned_copy_of(variables_[which]);
+      if (!variable) continue;
+      const bool is_by_reference = variable->variable == variables_[which].variable;
+      if (is_by_reference && !(is_users_ && is_discarded_[which])) {
+        assigned.push_back(which);
+      } else if (is_by_reference) {
+        std::string complaint = fmt::format(
+            "{}: the write would be lost, since argument {} is a temporary that is no view of another array; "
+            "name it first, or pass the indices and store to the original, as in a.at(i) = x",
+            recipe_.name, which + 1);
+        if (impl_of(arrays_[which], recipe_.name).handle.view().node->picked) throw Error(complaint);
+        tracer.expect_use(*variable, std::move(complaint));
+      } else if (is_users_ && is_array(which) && !is_discarded_[which]) {
+        tracer.expect_use(
+            *variable,
+            fmt::format("{}: the function takes argument {} by value, and that copy is assigned and never "
+                        "used; to update the array, take it by reference (auto& x)",
+                        recipe_.name, which + 1));
+      }
+    }
+    return assigned;
   }
 
   std::vector<AnyArray> record(const graph::Trace& trace) {
@@ -69,13 +113,6 @@ class Invocation {
 
   /// `assigned` lists the arguments whose variables are the function's results.
   void write(const graph::Trace& trace, const std::vector<int>& assigned) {
-    if (assigned.empty() && !trace.function->has_effects()) {
-      throw Error(
-          fmt::format("{}: the function must write, store, check or print, but does none of these; to "
-                      "update an argument take it by reference (auto& x; in Python, write x += y or "
-                      "x.assign(y)), or use map for a result",
-                      recipe_.name));
-    }
     std::vector<graph::View> targets;
     std::vector<Written> written;
     targets.reserve(assigned.size());
@@ -124,6 +161,7 @@ class Invocation {
         written.push_back({&table.view(), -1});
       recipe_.tables.push_back(table.view());
     }
+    if (is_users_) graph::make_updates_atomic(*trace.function, recipe_.inputs, recipe_.tables);
     for (auto left = written.begin(); left != written.end(); ++left) {
       for (auto right = left + 1; right != written.end(); ++right) {
         if (left->view->node != right->view->node || !graph::overlap(left->view->layout, right->view->layout))
@@ -135,10 +173,36 @@ class Invocation {
   }
 
   Operands arguments_;
+  bool is_users_;
   std::vector<AnyArray> arrays_;  ///< the user's own handles may be rebound while the body runs
+  std::vector<bool> is_discarded_;
   std::vector<AnyValue> variables_;
   graph::Recipe recipe_;
 };
+
+std::vector<AnyArray> trace_map(Invocation invocation, Body body) {
+  graph::Trace trace;
+  {
+    graph::Tracer tracer;
+    trace = tracer.finish(body(invocation.declare_arguments(tracer)));
+  }
+  return invocation.record(trace);
+}
+
+void trace_for_each(Invocation invocation, Callback<void(AnyValues)> body) {
+  graph::Trace trace;
+  std::vector<int> assigned;
+  {
+    graph::Tracer tracer;
+    const AnyValues variables = invocation.declare_arguments(tracer);
+    body(variables);
+    assigned = invocation.find_assigned(tracer);
+    std::vector<AnyValue> results;
+    for (const int which : assigned) results.push_back(variables[which]);
+    trace = tracer.finish(results);
+  }
+  invocation.write(trace, assigned);
+}
 
 }  // namespace
 
@@ -152,32 +216,11 @@ graph::Trace trace_function(std::span<const DType> parameters, Body body, const 
 }
 
 std::vector<AnyArray> map(Operands arguments, Body body, const char* operation) {
-  Invocation invocation(arguments, operation);
-  graph::Trace trace;
-  {
-    graph::Tracer tracer;
-    trace = tracer.finish(body(invocation.declare_arguments(tracer)));
-  }
-  return invocation.record(trace);
+  return trace_map({arguments, operation, false}, body);
 }
 
 void for_each(Operands arguments, Callback<void(AnyValues)> body, const char* operation) {
-  Invocation invocation(arguments, operation);
-  graph::Trace trace;
-  std::vector<int> assigned;
-  {
-    graph::Tracer tracer;
-    const AnyValues variables = invocation.declare_arguments(tracer);
-    body(variables);
-    std::vector<AnyValue> results;
-    for (std::size_t which = 0; which < variables.size(); ++which) {
-      if (!tracer.is_assigned(variables[which])) continue;
-      assigned.push_back(static_cast<int>(which));
-      results.push_back(variables[which]);
-    }
-    trace = tracer.finish(results);
-  }
-  invocation.write(trace, assigned);
+  trace_for_each({arguments, operation, false}, body);
 }
 
 }  // namespace offhand::api
@@ -186,14 +229,14 @@ namespace offhand::detail {
 
 std::vector<AnyArray> map_arrays(Operands arguments, api::Body body) {
   const api::NanTrap trap;
-  std::vector<AnyArray> results = api::map(arguments, body, "map");
+  std::vector<AnyArray> results = api::trace_map({arguments, "map", true}, body);
   trap.spring();
   return results;
 }
 
 void for_each_element(Operands arguments, Callback<void(AnyValues)> body) {
   const api::NanTrap trap;
-  api::for_each(arguments, body, "for_each");
+  api::trace_for_each({arguments, "for_each", true}, body);
   trap.spring();
 }
 

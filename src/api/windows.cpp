@@ -1,6 +1,6 @@
 #include "offhand/detail/windows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/arrays.hpp"
 

@@ -1,5 +1,5 @@
 // Types, literals and the instructions that yield a value.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <limits>

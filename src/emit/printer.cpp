@@ -1,7 +1,7 @@
 // Statements, control flow and memory. Values are in expressions.cpp.
 #include "emit/printer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -65,6 +65,7 @@ class Printer {
   /// `callee(a, b, c)`, with the operands that the instruction has.
   Text call(std::string_view callee, const ir::Instruction& instruction);
   void line(std::string_view text);
+  void open(ir::Id id, std::string_view heading);
   /// Puts `text` ahead of the kernel, unless it is there already.
   void define(const Text& text);
 
@@ -76,7 +77,6 @@ class Printer {
   Text float_to_bfloat(const Text& value);
   Text parameter(const ir::Instruction& instruction);
   void declare_value(ir::Id id);
-  void open(ir::Id id, std::string_view heading);
   void open_loop(ir::Id id);
   void close();
 

@@ -1,5 +1,5 @@
 // Starting, awaiting and describing work.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,11 +35,13 @@ void report_unraised(FaultLedger& faults) {
   int count = 0;
   for (const std::shared_ptr<Fault>& fault : faults.unraised()) {
     fault->raised = true;
-    if (fault->process == getpid() && ++count <= most_reported)
+    if (fault->process == getpid() && fault->told.empty() && ++count <= most_reported)
       warn("a kernel failed, and no read or sync() raised it: " + fault->message);
   }
   if (count > most_reported) warn(fmt::format("so did {} more", count - most_reported));
 }
+
+}  // namespace
 
 void report_leftovers() {
   for (runtime::Device* device : runtime::known_devices()) {
@@ -58,8 +60,6 @@ void report_leftovers() {
   }
 }
 
-}  // namespace
-
 void report_at_exit(runtime::Device& device) {
   if (std::exchange(Session(device)->reports_at_exit, true)) return;
   // Handlers run last to first, so the device is opened first: its driver must still be up for ours.
@@ -69,7 +69,7 @@ void report_at_exit(runtime::Device& device) {
 
 void evaluate(std::span<const graph::View> views) {
   for_each_device(views, [](Session& session, std::span<graph::Node* const> nodes) {
-    for (graph::Node* node : nodes) node->used = true;
+    for (graph::Node* node : nodes) graph::observe(*node);
     session->store(nodes);
     session->release_if_grown();
   });
@@ -84,8 +84,9 @@ void synchronize() {
     session.wait();
     session->prints.drain();
     const std::vector<std::shared_ptr<Fault>>& unraised = session->faults.unraised();
-    if (first || unraised.empty()) continue;
-    first = unraised.front();
+    const auto due = std::ranges::find_if(unraised, &Fault::is_due_at_sync);
+    if (first || due == unraised.end()) continue;
+    first = *due;
     failed = device;
   }
   if (!first) return;

@@ -140,7 +140,12 @@ void Session::wait(runtime::Event& event, bool interruptible) {
   if (check == nullptr) event.wait();
   while (check != nullptr && !event.wait_for(std::chrono::milliseconds(20))) {
     const bool before = evaluator_->abandoned.exchange(true);
-    check();
+    try {
+      check();
+    } catch (...) {
+      evaluator_->device.backend().interrupt();
+      throw;
+    }
     evaluator_->abandoned = before;
   }
   lock_.lock();

@@ -7,6 +7,7 @@
 
 #include "exec/runner.hpp"
 #include "exec/storage.hpp"
+#include "graph/taint.hpp"
 
 namespace offhand::exec {
 

@@ -36,6 +36,8 @@ void write(graph::Recipe recipe, std::vector<graph::View> targets,
 void evaluate(std::span<const graph::View> views);
 /// Waits for every device, prints what kernels printed, and throws the first fault not yet raised.
 void synchronize();
+/// Shows the printed lines, and the faults that nothing raised.
+void report_leftovers();
 /// The kernels that `evaluate` would launch.
 std::string describe(std::span<const graph::View> views);
 
@@ -71,6 +73,8 @@ class Loan {
 class HostAccess {
  public:
   HostAccess(graph::View view, bool writes);
+  /// For a read within one call of the library. Another thread's write waits for it.
+  explicit HostAccess(graph::View view);
   HostAccess(const HostAccess&) = delete;
   HostAccess& operator=(const HostAccess&) = delete;
   /// Sends back what was written.
@@ -79,11 +83,14 @@ class HostAccess {
   void* data() const { return data_; }
 
  private:
+  void open();
+
   graph::Handle handle_;
   bool writes_;
   std::optional<graph::Handle> packed_;  ///< on the device, if the view is strided
   std::unique_ptr<std::byte[]> copy_;
   void* data_ = nullptr;
+  std::shared_ptr<std::atomic<bool>> ended_;
 };
 
 void check_same_device(const char* operation, const runtime::Device& first, const runtime::Device& second);

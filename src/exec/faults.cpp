@@ -1,6 +1,6 @@
 #include "exec/faults.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,14 +25,21 @@ std::string describe_element(std::int64_t position, const Shape& domain) {
 }
 
 std::shared_ptr<Fault> read_record(const lower::FaultRecord& record, const Ticket& ticket) {
+  if (!ticket.function) {
+    return std::make_shared<Fault>(
+        Fault{.message = "this array is incomplete: a kernel that it depends on was stopped by an interrupt",
+              .is_index = false,
+              .spoken_for = true,
+              .owner = ticket.owner});
+  }
   const graph::Function& function = *ticket.function;
   const graph::Statement& statement = function.body[static_cast<std::uint32_t>(record.place) - 1];
   const graph::Site& site = function.sites[statement.site];
   const std::string where =
       fmt::format("element {}{}", describe_element(static_cast<std::int64_t>(record.element), ticket.domain),
                   site.file.empty() ? "" : fmt::format(", at {}:{}", site.file, site.line));
-  auto fault = std::make_shared<Fault>(
-      Fault{.is_index = statement.action != graph::Action::check, .process = getpid()});
+  auto fault = std::make_shared<Fault>(Fault{
+      .is_index = statement.action != graph::Action::check, .process = getpid(), .owner = ticket.owner});
   if (!fault->is_index) {
     fault->message = fmt::format("check failed: {}; for {}", site.text, where);
     return fault;
@@ -48,7 +55,11 @@ std::shared_ptr<Fault> read_record(const lower::FaultRecord& record, const Ticke
 
 bool is_clean(const TicketPtr& ticket) { return !ticket || (!ticket->pending && ticket->faults.empty()); }
 
-bool is_raised(const std::shared_ptr<Fault>& fault) { return fault->raised; }
+bool is_raised(const std::shared_ptr<Fault>& fault) {
+  return fault->raised || (!fault->told.empty() && fault->owner.expired());
+}
+
+bool is_this_thread(const ThreadToken& thread) { return thread.lock() == this_thread().lock(); }
 
 void add_fault(std::vector<std::shared_ptr<Fault>>& faults, const std::shared_ptr<Fault>& fault) {
   if (fault->raised ? !faults.empty() : std::ranges::count(faults, fault) > 0) return;
@@ -68,8 +79,34 @@ runtime::Region allocate_records(runtime::Device& device, std::size_t bytes) {
   return *region;
 }
 
+ThreadToken this_thread() {
+  // Trivially destructible, so that a thread's other destructors and the exit handlers can still ask.
+  static constinit thread_local bool has_ended = false;
+  struct Token {
+    ~Token() { has_ended = true; }
+    std::shared_ptr<const char> life = std::make_shared<char>();
+  };
+  static thread_local const Token token;
+  return has_ended ? ThreadToken() : token.life;
+}
+
+bool Fault::is_news_to_this_thread() const {
+  if (raised || told.empty()) return !raised;
+  return !owner.expired() && std::ranges::none_of(told, is_this_thread);
+}
+
+bool Fault::is_due_at_sync() const { return !raised && (told.empty() || is_this_thread(owner)); }
+
+void Fault::mark_raised() {
+  if (owner.expired() || is_this_thread(owner)) {
+    raised = true;
+  } else if (is_news_to_this_thread()) {
+    told.push_back(this_thread());
+  }
+}
+
 void Fault::raise() {
-  raised = true;
+  mark_raised();
   if (is_index) throw IndexError(message);
   throw Error(message);
 }
@@ -93,6 +130,14 @@ TicketPtr FaultLedger::issue(const graph::Recipe& recipe, TicketPtr parent) {
   ticket->record = records_used_++;
   ticket->function = recipe.function;
   ticket->domain = recipe.domain;
+  ticket->owner = this_thread();
+  return ticket;
+}
+
+TicketPtr FaultLedger::issue_for_stop() {
+  TicketPtr ticket = add_pending({});
+  ticket->record = records_used_++;
+  ticket->owner = this_thread();
   return ticket;
 }
 
@@ -117,6 +162,21 @@ TicketPtr FaultLedger::fail(std::string message, bool is_index) {
   return std::make_shared<Ticket>(Ticket{.faults = {unraised_.back()}});
 }
 
+void FaultLedger::add_missed_write(graph::Node& node, std::string message) {
+  const auto fault = std::make_shared<Fault>(
+      Fault{.message = std::move(message), .is_index = false, .is_missed_write = true, .owner = {}});
+  node.written_by = join(node.written_by, std::make_shared<Ticket>(Ticket{.faults = {fault}}));
+  node.missed_write = true;
+}
+
+void FaultLedger::forget_missed_writes(graph::Node& node) {
+  node.missed_write = false;
+  if (!node.written_by) return;
+  if (node.written_by->pending) resolve();
+  node.written_by = std::make_shared<Ticket>(*node.written_by);
+  std::erase_if(node.written_by->faults, [](const auto& fault) { return fault->is_missed_write; });
+}
+
 void FaultLedger::resolve() {
   std::vector<lower::FaultRecord> records(records_used_);
   const runtime::Region used = records_.part(0, records.size() * sizeof(lower::FaultRecord));
@@ -136,7 +196,7 @@ void FaultLedger::resolve() {
   }
   pending_.clear();
   records_used_ = 0;
-  std::erase_if(unraised_, [](const auto& fault) { return fault->raised || fault->spoken_for; });
+  std::erase_if(unraised_, [](const auto& fault) { return is_raised(fault) || fault->spoken_for; });
 }
 
 void FaultLedger::raise_for(graph::Node& node) {
@@ -144,17 +204,14 @@ void FaultLedger::raise_for(graph::Node& node) {
   const TicketPtr all = join(node.made_by, node.written_by);
   if (all && all->pending) resolve();
   if (is_clean(node.made_by)) node.made_by.reset();
-  node.written_by.reset();
-  if (is_clean(all)) return;
+  if (is_clean(all)) return node.written_by.reset();
 
-  const auto fresh = std::ranges::find_if_not(all->faults, is_raised);
-  if (fresh == all->faults.end()) {
-    if (node.made_by) node.made_by->faults[0]->raise();
-    return;
-  }
-  Fault& fault = **fresh;
-  for (const std::shared_ptr<Fault>& other : all->faults) other->raised = true;
-  fault.raise();
+  const auto fresh = std::ranges::find_if(all->faults, &Fault::is_news_to_this_thread);
+  if (fresh != all->faults.end()) std::ranges::for_each(all->faults, &Fault::mark_raised);
+  // What one thread is told, the thread that made the write has still to learn.
+  if (node.written_by && !node.written_by->has_unraised()) node.written_by.reset();
+  if (fresh != all->faults.end()) (*fresh)->raise();
+  if (node.made_by) node.made_by->faults[0]->raise();
 }
 
 const std::vector<std::shared_ptr<Fault>>& FaultLedger::unraised() {

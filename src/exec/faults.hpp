@@ -13,13 +13,24 @@
 
 namespace offhand::exec {
 
+/// Stands for a thread, and expires with it.
+using ThreadToken = std::weak_ptr<const void>;
+ThreadToken this_thread();
+
 struct Fault {
   std::string message;
   bool is_index = true;
-  bool raised = false;
-  bool spoken_for = false;  ///< an array carries it among so many others that only a read need raise it
+  bool is_missed_write = false;
+  bool raised = false;      ///< for good: in the thread that started the work, or after that had ended
+  bool spoken_for = false;  ///< only a read need raise it
   int process = 0;          ///< a forked child does not report its parent's
+  ThreadToken owner = this_thread();
+  std::vector<ThreadToken> told;  ///< the other threads that it was raised in
 
+  bool is_news_to_this_thread() const;
+  /// Once another thread has been told, only its owner's `sync()` raises it.
+  bool is_due_at_sync() const;
+  void mark_raised();
   [[noreturn]] void raise();
 };
 
@@ -33,6 +44,7 @@ struct Ticket {
   int record = -1;
   std::shared_ptr<const graph::Function> function;
   Shape domain;
+  ThreadToken owner;
 
   bool has_unraised() const;
 };
@@ -48,6 +60,8 @@ class FaultLedger {
   void reserve(int count);
   /// For a function that is about to be launched, after the work of `parent`.
   TicketPtr issue(const graph::Recipe& recipe, TicketPtr parent);
+  /// For a step that an interrupt may stop.
+  TicketPtr issue_for_stop();
   runtime::Region record_of(const Ticket& ticket) const;
   /// A ticket for the faults of both; either may be null.
   TicketPtr join(TicketPtr first, TicketPtr second);
@@ -55,6 +69,10 @@ class FaultLedger {
   TicketPtr renew(const TicketPtr& ticket);
   /// A ticket for something that went wrong on the host.
   TicketPtr fail(std::string message, bool is_index = false);
+
+  /// The node's first read throws, unless all of it is overwritten before that.
+  void add_missed_write(graph::Node& node, std::string message);
+  void forget_missed_writes(graph::Node& node);
 
   /// Waits for the device if any ticket is pending.
   void resolve();

@@ -1,6 +1,7 @@
 #include "exec/flights.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

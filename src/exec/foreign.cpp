@@ -1,5 +1,5 @@
 // Memory that another library can see. No pending value ever reads it, since it may change at any time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -93,7 +93,7 @@ Loan::Loan(View view, bool other_streams) : handle_(std::move(view)), other_stre
   Node& node = *own.node;
   Session session(*node.device);
   check_open_views("lend", own, true);
-  node.used = true;
+  graph::observe(node);
   node.floating = false;
   session->store(node);
   // From here on, a reader that another thread records is finished at once.

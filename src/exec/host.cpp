@@ -69,7 +69,7 @@ void download(const View& view, void* to) {
 Handle transfer(const View& view, runtime::Device& device, Memory memory) {
   const DType dtype = view.node->dtype;
   if (!device.backend().shares_host_memory() && memory != Memory::paged)
-    return upload(HostAccess(view, false).data(), dtype, view.layout.shape, device, memory);
+    return upload(HostAccess(view).data(), dtype, view.layout.shape, device, memory);
   Handle result = allocate(dtype, view.layout.shape, device, memory, {"to"});
   download(view, HostAccess(result.view(), true).data());
   return result;

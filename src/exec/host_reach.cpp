@@ -24,7 +24,7 @@ bool host_reaches(const Node& node) {
 
 void finish(Session& session, const View& view, bool writes) {
   Node& node = *view.node;
-  node.used = true;
+  graph::observe(node);
   session->store(node);
   if (!node.device->is_open() && node.size == 0) return;
   if (node.sharers > 0) session->device.queue().follow(runtime::default_stream);

@@ -24,7 +24,7 @@ std::vector<graph::Handle> add_nodes(Session& session, graph::Recipe recipe, std
 graph::Handle packed_copy(Session& session, const graph::View& view);
 graph::Recipe copy_recipe(const char* name, graph::View view);
 
-/// Stores every pending value that reads the node and can still be asked for.
+/// Before a write: stores every pending value that reads the node and can still be asked for.
 void store_readers(Session& session, graph::Node& node);
 /// Readies the tables that a function stores to, so that everything else sees their old data.
 void prepare_effects(Session& session, graph::Recipe& recipe);

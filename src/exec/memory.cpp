@@ -1,6 +1,6 @@
 #include "exec/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exec/internal.hpp"
 #include "exec/strided.hpp"
@@ -131,7 +131,7 @@ void prefetch(const View& view, bool to_device) {
   Node& node = *view.node;
   Session session(*node.device);
   runtime::Device& device = session->device;
-  node.used = true;
+  graph::observe(node);
   session->store(node);
   if (view.layout.size() == 0) return;
   if (node.pages) {

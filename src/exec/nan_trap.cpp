@@ -1,6 +1,6 @@
 #include "exec/nan_trap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

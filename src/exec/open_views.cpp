@@ -1,5 +1,5 @@
 // The scoped views that show an array's elements to the user's own code.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exec/host_reach.hpp"
 #include "runtime/host_memory.hpp"
@@ -40,6 +40,11 @@ void close_window(const View& view, const char* operation, SendBack send_back) n
 void check_open_views(const char* operation, const View& view, bool writes) {
   for (const graph::Window& window : view.node->windows) {
     if (!(writes || window.writes) || !graph::overlap(*window.layout, view.layout)) continue;
+    if (window.ended) {
+      // With the device locked, so that a thread which reads again and again cannot get ahead for ever.
+      window.ended->wait(false);
+      continue;
+    }
     throw Error(
         fmt::format("{}: cannot {} an array while a {} view of it from {}{}() is open; let the view go out "
                     "of scope first",
@@ -48,7 +53,15 @@ void check_open_views(const char* operation, const View& view, bool writes) {
   }
 }
 
-HostAccess::HostAccess(View view, bool writes) : handle_(std::move(view)), writes_(writes) {
+HostAccess::HostAccess(View view, bool writes) : handle_(std::move(view)), writes_(writes) { open(); }
+
+HostAccess::HostAccess(View view)
+    : handle_(std::move(view)), writes_(false), ended_(std::make_shared<std::atomic<bool>>()) {
+  open();
+}
+
+void HostAccess::open() {
+  const bool writes = writes_;
   const View& own = handle_.view();
   Node& node = *own.node;
   Session session(*node.device);
@@ -75,10 +88,14 @@ HostAccess::HostAccess(View view, bool writes) : handle_(std::move(view)), write
     data_ = copy_.get();
     host_reaches(node) ? exchange_strided(own, copy_.get(), false) : fetch(device, data_, region_of(source));
   }
-  node.windows.push_back({&own.layout, writes, false});
+  if (!ended_ || !(copy_ || packed_)) node.windows.push_back({&own.layout, writes, false, ended_});
 }
 
 HostAccess::~HostAccess() {
+  if (ended_) {
+    *ended_ = true;
+    ended_->notify_all();
+  }
   const View& own = handle_.view();
   close_window(own, "write", [&](Session& session) {
     if (data_ == nullptr) return;
@@ -101,7 +118,7 @@ DeviceAccess::DeviceAccess(View view, bool writes, bool orders)
   const char* operation = writes ? "write_on_device" : "read_on_device";
   Session session(*node.device);
   runtime::Queue& queue = session->device.queue();
-  node.used = true;
+  graph::observe(node);
   node.floating = false;
   session->store(node);
   // Only a wait can tell whether a checked kernel failed.

@@ -1,6 +1,6 @@
 #include "exec/paged_step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

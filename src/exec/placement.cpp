@@ -1,5 +1,5 @@
 // Which device a recipe runs on, and how values that have no device of their own get there.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 
@@ -26,6 +26,7 @@ std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Devi
   int root_value = 0;
   {
     const Session session(*root->device);
+    graph::observe(*root);
     graph::Snapshot snapshot;
     snapshot.take(std::array{root.get()});
     root_value = root->position;
@@ -99,7 +100,6 @@ runtime::Device& settle_device(Recipe& recipe, runtime::Device* required) {
   for (std::vector<View>* views : {&recipe.inputs, &recipe.tables}) {
     for (View& view : *views) {
       if (view.node->device == &device) continue;
-      view.node->used = true;
       view.node = replicate(view.node, device);
     }
   }

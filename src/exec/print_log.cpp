@@ -1,15 +1,14 @@
 #include "exec/print_log.hpp"
 
-#include <fmt/args.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdio>
 
 #include "exec/faults.hpp"
+#include "exec/print_format.hpp"
 #include "lower/program.hpp"
-#include "offhand/half.hpp"
 #include "support/log.hpp"
 
 namespace offhand::exec {
@@ -19,31 +18,6 @@ constexpr std::size_t word_bytes = sizeof(std::uint64_t);
 constexpr double fewest_words = 1 << 20;
 constexpr double most_words = 1 << 25;
 constexpr std::size_t most_formats = 1 << 14;
-
-using Arguments = fmt::dynamic_format_arg_store<fmt::format_context>;
-
-float as_float(std::uint64_t word) { return std::bit_cast<float>(static_cast<std::uint32_t>(word)); }
-
-void add_argument(Arguments& arguments, DType type, const std::uint64_t* words) {
-  const auto half_bits = static_cast<std::uint16_t>(words[0]);
-  switch (type) {
-    case DType::boolean: return arguments.push_back(words[0] != 0);
-    case DType::float16: return arguments.push_back(static_cast<float>(std::bit_cast<float16>(half_bits)));
-    case DType::bfloat16: return arguments.push_back(static_cast<float>(std::bit_cast<bfloat16>(half_bits)));
-    case DType::float32: return arguments.push_back(as_float(words[0]));
-    case DType::float64: return arguments.push_back(std::bit_cast<double>(words[0]));
-    case DType::complex64:
-      return arguments.push_back(fmt::format("({},{})", as_float(words[0]), as_float(words[1])));
-    case DType::complex128:
-      return arguments.push_back(
-          fmt::format("({},{})", std::bit_cast<double>(words[0]), std::bit_cast<double>(words[1])));
-    default:
-      if (is_unsigned(type)) return arguments.push_back(words[0]);
-      return arguments.push_back(static_cast<std::int64_t>(words[0]));
-  }
-}
-
-std::size_t words_of(DType type) { return is_complex(type) ? 2 : 1; }
 
 }  // namespace
 
@@ -98,15 +72,10 @@ void PrintLog::drain() {
   device_.queue().zero(used);
   reset_header();
 
-  Arguments arguments;
   for (std::size_t at = 0; at < words.size() && words[at] != 0;) {
-    const Format& format = formats[words[at++] - 1];
-    arguments.clear();
-    for (const DType type : format.types) {
-      add_argument(arguments, type, &words[at]);
-      at += words_of(type);
-    }
-    const std::string line = fmt::vformat(format.text, arguments) + '\n';
+    const Format& format = formats[words[at] - 1];
+    const std::string line = format_line(format.text, format.types, words.data() + at + 1) + '\n';
+    at += format.words;
     std::fwrite(line.data(), 1, line.size(), stdout);
   }
   std::fflush(stdout);

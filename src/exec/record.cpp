@@ -16,7 +16,8 @@ using graph::View;
 // A longer graph is cut, which bounds its memory, the size of its kernels and the depth of its destruction.
 constexpr int most_operations = 512;
 constexpr int most_inputs = 32;
-constexpr std::int64_t bytes_worth_watching = 1 << 18;
+/// Inputs smaller than this take about as much memory as the nodes that hold them.
+constexpr std::int64_t bytes_worth_watching = 1 << 10;
 /// From this size, what is computed from a paged array is paged too, so that it need not fit either.
 constexpr std::size_t smallest_paged_result = 64 << 10;
 
@@ -45,6 +46,7 @@ struct Inheritance {
   bool floating = true;
   bool paged = false;
   TicketPtr faults;
+  graph::Taints taints;
 };
 
 Inheritance inherit(Session& session, const Recipe& recipe) {
@@ -53,7 +55,7 @@ Inheritance inherit(Session& session, const Recipe& recipe) {
     for (const View& view : *views) {
       Node& node = *view.node;
       if (!node.windows.empty()) check_open_views(recipe.name, view, false);
-      node.used.store(true, std::memory_order_relaxed);
+      for (const std::shared_ptr<graph::Taint>& taint : node.taints) graph::add_taint(all.taints, taint);
       all.floating = all.floating && node.floating;
       all.paged = all.paged || node.memory == Memory::paged;
       if (node.written_by && node.written_by->has_unraised())
@@ -73,11 +75,14 @@ Handle add_node(Session& session, std::shared_ptr<const Recipe> recipe, const In
   if (layout.size() > 0 && element_count(recipe->domain) == 0) {
     Recipe identity{graph::Kind::constant, recipe->name, layout.shape};
     identity.value = recipe->combiner.identities[result];
-    return generate(std::move(identity), dtype, session->device, inherited.floating);
+    Handle constant = generate(std::move(identity), dtype, session->device, inherited.floating);
+    constant.view().node->taints = inherited.taints;
+    return constant;
   }
 
   std::shared_ptr<Node> node = make_node(dtype, layout.size(), session->device);
   node->floating.store(inherited.floating, std::memory_order_relaxed);
+  node->taints = inherited.taints;
   if (node->size > 0) {
     if (inherited.paged && node->bytes() >= smallest_paged_result) node->memory = Memory::paged;
     node->result = result;
@@ -197,7 +202,10 @@ std::vector<Handle> record(Recipe recipe, std::span<const DType> dtypes) {
   shared.prepare(session, recipe);
   const bool has_effects = recipe.function && recipe.function->has_effects();
   if (recipe.function) report_at_exit(session->device);
-  if (has_effects) prepare_effects(session, recipe);
+  if (has_effects) {
+    graph::observe_write(recipe, {});
+    prepare_effects(session, recipe);
+  }
   std::vector<Handle> results = add_nodes(session, std::move(recipe), dtypes);
   Node& first = *results[0].view().node;
   if (has_effects || shared.any()) {

@@ -1,6 +1,6 @@
 #include "exec/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -10,6 +10,7 @@
 #include "exec/paged_step.hpp"
 #include "lower/arithmetic/number.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/interrupts.hpp"
 #include "runtime/scheduler.hpp"
 #include "support/log.hpp"
 
@@ -23,13 +24,17 @@ const Scalar& constant_of(const graph::Snapshot& snapshot, const lower::Constant
                                                        : recipe.combiner.identities)[id.index];
 }
 
+bool is_unbounded(const lower::Launch& launch) { return launch.work >= runtime::unbounded_work; }
+
 }  // namespace
 
 void Runner::run(const Plan& plan, const graph::Snapshot& snapshot) {
   snapshot_ = &snapshot;
   regions_.clear();
   reads_paged_ = makes_paged_ = false;
+  const std::uint64_t now = graph::copy_clock.load(std::memory_order_relaxed);
   for (const graph::Snapshot::Value& value : snapshot.values) {
+    if (value.node != nullptr) value.node->last_used = now;
     regions_.push_back(value.operation < 0 ? value.node->buffer.region() : runtime::Region{});
     if (value.node != nullptr && value.node->memory == Memory::paged)
       (value.operation < 0 ? reads_paged_ : makes_paged_) = true;
@@ -108,11 +113,15 @@ void Runner::launch_all(const lower::Program& program,
 
 void Runner::issue_tickets(const Step& step) {
   const graph::Snapshot& snapshot = *snapshot_;
-  faults_.reserve(static_cast<int>(step.faulting.size()));
+  const bool may_be_stopped = runtime::interrupt_check != nullptr &&
+                              std::ranges::any_of(step.program.launches, is_unbounded) &&
+                              device_.backend().abilities().stops_launches;
+  faults_.reserve(static_cast<int>(step.faulting.size()) + (may_be_stopped ? 1 : 0));
+  stop_ticket_ = may_be_stopped ? faults_.issue_for_stop() : nullptr;
   for (const int operation : step.operations) {
     const graph::Snapshot::Operation& source = snapshot.operations[operation];
     const graph::Recipe& recipe = *source.recipe;
-    TicketPtr ticket;
+    TicketPtr ticket = stop_ticket_;
     const auto depend_on = [&](const TicketPtr& other) {
       if (other) ticket = faults_.join(std::move(ticket), other);
     };
@@ -178,7 +187,8 @@ void Runner::launch(const lower::Launch& launch, runtime::Executable& executable
     log(LogTopic::kernel,
         fmt::format("{} on {}, {} blocks", launch.kernel.name, device_.name(), launch.blocks));
   }
-  device_.queue().launch(executable, {0, launch.blocks, words_, reads_, writes_, launch.work});
+  const std::uint64_t stop_record = stop_ticket_ ? faults_.record_of(*stop_ticket_).address : 0;
+  device_.queue().launch(executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record});
   ++runtime::counters.kernels_launched;
 }
 

@@ -41,6 +41,7 @@ class Runner {
   std::vector<runtime::Region> regions_;  ///< for each value, then each scratch buffer
   std::vector<runtime::Buffer> buffers_;  ///< the step's results, then its scratch buffers
   std::vector<TicketPtr> tickets_;        ///< for each operation
+  TicketPtr stop_ticket_;                 ///< if an interrupt may stop the step
   std::vector<std::uint64_t> words_;
   std::vector<runtime::Region> reads_;
   std::vector<runtime::Region> writes_;

@@ -88,6 +88,7 @@ void write_over_pending(Session& session, const Recipe& recipe, const View& targ
 }  // namespace
 
 void store_readers(Session& session, Node& node) {
+  node.step.store(0, std::memory_order_relaxed);
   // Readers with no handle matter only to those beyond them, and vanish when those are stored.
   const std::uint64_t visit = graph::fresh_visit();
   std::vector<std::shared_ptr<Node>> reached;
@@ -134,12 +135,10 @@ void write(Recipe recipe, std::vector<View> targets, std::vector<std::shared_ptr
   const SharedOperands shared(recipe, targets);
   Session session(settle_device(recipe, targets.empty() ? nullptr : targets[0].node->device));
   for (const std::vector<View>* views : {&recipe.inputs, &recipe.tables}) {
-    for (const View& view : *views) {
-      check_open_views(recipe.name, view, false);
-      view.node->used = true;
-    }
+    for (const View& view : *views) check_open_views(recipe.name, view, false);
   }
   for (const View& target : targets) check_open_views(recipe.name, target, true);
+  graph::observe_write(recipe, targets);
   if (element_count(recipe.domain) == 0) return;
 
   shared.prepare(session, recipe, targets);
@@ -154,6 +153,7 @@ void write(Recipe recipe, std::vector<View> targets, std::vector<std::shared_ptr
 
   Node* const replaced =
       targets.size() == 1 && is_replaced(recipe, targets[0]) ? targets[0].node.get() : nullptr;
+  if (replaced != nullptr && replaced->missed_write) session->faults.forget_missed_writes(*replaced);
   if (replaced != nullptr && replaced->recipe && replaced->recipe->results.empty()) {
     write_over_pending(session, recipe, targets[0]);
   } else {

@@ -5,25 +5,38 @@
 namespace offhand::graph {
 namespace {
 
-bool writes(const Statement& statement) {
-  return statement.action == Action::store || statement.action == Action::atomic;
-}
-
 bool has(const Function& function, Action action) {
   return std::ranges::find(function.body, action, &Statement::action) != function.body.end();
 }
 
 }  // namespace
 
+bool writes_table(const Statement& statement) {
+  return statement.action == Action::store || statement.action == Action::atomic;
+}
+
+bool opens(const Statement& statement) {
+  return statement.action == Action::when || statement.action == Action::loop ||
+         statement.action == Action::repeat;
+}
+
+int written_variable(const Statement& statement) {
+  return statement.action == Action::assign ? statement.operands[0] : statement.result;
+}
+
+std::span<const int> read_variables(const Statement& statement) {
+  return std::span(statement.operands).subspan(statement.action == Action::assign ? 1 : 0);
+}
+
 bool can_fault(const Statement& statement) {
-  const bool indexes = writes(statement) || statement.action == Action::load ||
+  const bool indexes = writes_table(statement) || statement.action == Action::load ||
                        statement.action == Action::load_local || statement.action == Action::store_local;
   return statement.action == Action::check || (indexes && statement.bounds != Bounds::trusted);
 }
 
-bool Function::has_effects() const {
-  return std::ranges::any_of(body, writes) || has(*this, Action::check) || prints();
-}
+bool Function::has_effects() const { return std::ranges::any_of(body, graph::writes_table) || reports(); }
+
+bool Function::reports() const { return has(*this, Action::check) || prints(); }
 
 std::int64_t Function::checks() const { return std::ranges::count_if(body, graph::can_fault); }
 
@@ -32,8 +45,9 @@ bool Function::prints() const { return has(*this, Action::print); }
 bool Function::loops() const { return has(*this, Action::loop) || has(*this, Action::repeat); }
 
 bool Function::writes_table(int table) const {
-  return std::ranges::any_of(
-      body, [table](const Statement& statement) { return writes(statement) && statement.index == table; });
+  return std::ranges::any_of(body, [table](const Statement& statement) {
+    return graph::writes_table(statement) && statement.index == table;
+  });
 }
 
 }  // namespace offhand::graph

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,9 @@ enum class Action : std::uint8_t {
   // The operands are one index of any integer type for each axis, then the value if there is one.
   load,  ///< result = table `index` [operands...]
   store,
-  atomic,  ///< result = the old value. `op` is add, minimum or maximum
+  /// result = the old value. `op` is add, minimum or maximum. Or it is `equal`, for a compare-and-swap, and
+  /// the bits that it expects come before the value.
+  atomic,
 
   declare_local,  ///< zeroes local array `index`
   load_local,     ///< as `load`, with one index
@@ -58,6 +61,13 @@ struct Site {
 };
 
 bool can_fault(const Statement& statement);
+bool writes_table(const Statement& statement);
+/// Whether it is a `when`, `loop` or `repeat`.
+bool opens(const Statement& statement);
+/// The variable that it defines or assigns, or -1.
+int written_variable(const Statement& statement);
+/// The operands, but for the target of an `assign`.
+std::span<const int> read_variables(const Statement& statement);
 
 struct LocalArray {
   DType dtype;
@@ -81,6 +91,8 @@ struct Function {
   std::int64_t checks() const;
   bool can_fault() const { return checks() > 0; }
   bool prints() const;
+  /// Whether it checks or prints.
+  bool reports() const;
   bool loops() const;
   bool writes_table(int table) const;
 };

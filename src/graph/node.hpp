@@ -101,7 +101,14 @@ struct Window {
   const Layout* layout;
   bool writes;
   bool on_device;
+  /// For one of the library's own, which work that conflicts waits for: whether it has ended.
+  std::shared_ptr<const std::atomic<bool>> ended;
 };
+
+/// A logical clock, which ticks whenever a handle is copied. It tells what a copy may have caused.
+inline constinit std::atomic<std::uint64_t> copy_clock = 0;
+
+struct Taint;
 
 struct Node {
   // Fixed.
@@ -109,10 +116,14 @@ struct Node {
   std::int64_t size = 0;
   runtime::Device* device = nullptr;
   Memory memory = Memory::device;
+  std::uint64_t born = copy_clock.load(std::memory_order_relaxed);
 
   std::atomic<int> handles = 0;
-  /// Whether anything has read it, or will.
-  std::atomic<bool> used = false;
+  /// It holds a copy of some of another array's elements, and could be mistaken for a view of them.
+  std::atomic<bool> picked = false;
+  /// While element i is known to be the integer `first + i * step`. A step of 0 says nothing.
+  std::int64_t first = 0;
+  std::atomic<std::int64_t> step = 0;
   std::atomic<bool> stored = false;
   /// Made with no placement from nothing but positions and numbers, so it joins the device of what it meets.
   std::atomic<bool> floating = false;
@@ -132,6 +143,10 @@ struct Node {
   std::vector<Window> windows;
   std::shared_ptr<exec::Ticket> made_by;     ///< faults that fail it for good
   std::shared_ptr<exec::Ticket> written_by;  ///< faults that it raises once
+  bool missed_write = false;                 ///< one of those is a rebinding that was meant for it
+
+  std::uint64_t last_used = 0;                 ///< by a kernel or by the host, on `copy_clock`
+  std::vector<std::shared_ptr<Taint>> taints;  ///< of the rebound handles whose values it comes from
 
   // Scratch for walks over the graph.
   std::uint64_t visit = 0;

@@ -1,15 +1,22 @@
 #include "graph/tracer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <utility>
+
+#include "graph/dataflow.hpp"
 
 namespace offhand::graph {
 namespace {
 
 constinit std::atomic<std::uint64_t> traces_opened = 0;
+
+constexpr const char* assigned_counter =
+    "loop: assigning to the counter does not change the rounds; write loop_while with a variable of your own "
+    "to skip rounds or to leave early";
 
 [[noreturn]] void refuse_stray(const char* what, bool same_trace) {
   throw Error(fmt::format(
@@ -40,14 +47,12 @@ AnyValue Tracer::declare(DType dtype) {
 }
 
 Tracer::Variable& Tracer::visible(AnyValue value) {
-  if (value.trace != id_ || !open_scopes_[variables_[value.variable].scope]) {
-    refuse_stray("Value", value.trace == id_);
-  }
+  if (!is_visible(value)) refuse_stray("Value", value.trace == id_);
   return variables_[value.variable];
 }
 
 int Tracer::read(AnyValue value) {
-  visible(value).read = true;
+  ++visible(value).reads;
   return value.variable;
 }
 
@@ -80,7 +85,8 @@ AnyValue Tracer::constant(Scalar value) {
 AnyValue Tracer::outermost_zero(DType dtype) {
   const AnyValue zero = constant({dtype});
   variables_.back().scope = 0;
-  prologue_.push_back(std::move(function_.body.back()));
+  editor_.append_to(-1);
+  editor_.add(std::move(function_.body.back()));
   function_.body.pop_back();
   return zero;
 }
@@ -88,14 +94,30 @@ AnyValue Tracer::outermost_zero(DType dtype) {
 AnyValue Tracer::apply(Op op, DType result, AnyValues operands) {
   std::vector<int> variables = read(operands);
   const AnyValue value = declare(result);
+  if (op == Op::positive) variables_[variables[0]].copy = value.variable;
   function_.body.push_back(
       {.action = Action::apply, .op = op, .result = value.variable, .operands = std::move(variables)});
   return value;
 }
 
 void Tracer::assign(AnyValue target, AnyValue source) {
+  if (visible(target).is_counter) throw Error(assigned_counter);
+  last_assignment_ = static_cast<int>(length());
   function_.body.push_back({.action = Action::assign, .operands = {read(target), read(source)}});
   variables_[target.variable].assigned = true;
+}
+
+std::optional<AnyValue> Tracer::assigned_copy_of(AnyValue value) const {
+  while (!is_assigned(value)) {
+    const Variable& variable = variables_[value.variable];
+    if (variable.reads != 1 || variable.copy < 0) return std::nullopt;
+    value.variable = variable.copy;
+  }
+  return value;
+}
+
+void Tracer::expect_use(AnyValue variable, std::string complaint) {
+  expected_uses_.emplace_back(variable.variable, std::move(complaint));
 }
 
 void Tracer::enclose(detail::Callback<void()> body, Action closing) {
@@ -125,7 +147,9 @@ void Tracer::loop(AnyValue begin, AnyValue end, detail::Callback<void(AnyValue)>
     const AnyValue counter = declare(begin.dtype);
     function_.body.push_back(
         {.action = Action::loop, .result = counter.variable, .operands = std::move(bounds)});
+    variables_.back().is_counter = true;
     body(counter);
+    if (const auto copy = assigned_copy_of(counter)) expect_use(*copy, assigned_counter);
   };
   enclose(round, Action::end);
 }
@@ -182,21 +206,44 @@ AnyValue Tracer::load(AnyLocal local, AnyValue index, Bounds bounds, Site site) 
       dtype, std::move(site));
 }
 
-Statement Tracer::write_through(AnyValue place, AnyValue value, const char* operation) {
-  Variable& loaded = visible(place);
-  if (loaded.load < 0 || loaded.assigned) {
+Statement Tracer::access_to(AnyValue place, const char* operation) {
+  const int load = visible(place).load;
+  if (load < 0) {
     throw Error(
         fmt::format("{}: a write to a temporary Value would be lost; only an `at` itself stores, as in "
                     "table.at(i) = x",
                     operation));
   }
-  if (loaded.read_only != nullptr)
-    throw Error(fmt::format("{}: cannot write to {}", operation, loaded.read_only));
-  Statement statement = function_.body[loaded.load];
+  Statement statement = function_.body[load];
   statement.result = -1;
-  statement.operands.push_back(read(value));
-  loaded.stored_through = true;
+  variables_[place.variable].stored_through = true;
+  if (last_assignment_ < load && variables_[place.variable].scope == scope_) return statement;
+
+  // The indices may have been assigned since the load, or may be in a later round of a loop.
+  if (variables_[place.variable].indices < 0) {
+    variables_[place.variable].indices = static_cast<int>(variables_.size());
+    editor_.append_to(load - 1);
+    for (const int index : statement.operands)
+      editor_.define(declare(function_.variables[index]).variable, index);
+  }
+  std::iota(statement.operands.begin(), statement.operands.end(), variables_[place.variable].indices);
   return statement;
+}
+
+Statement Tracer::write_through(AnyValue place, AnyValue value, const char* operation) {
+  if (const char* what = visible(place).read_only)
+    throw Error(fmt::format("{}: cannot write to {}", operation, what));
+  Statement statement = access_to(place, operation);
+  statement.operands.push_back(read(value));
+  return statement;
+}
+
+AnyValue Tracer::reload(AnyValue place) {
+  Statement statement = access_to(place, "at");
+  const AnyValue result = declare(place.dtype);
+  statement.result = result.variable;
+  function_.body.push_back(std::move(statement));
+  return result;
 }
 
 void Tracer::store(AnyValue place, AnyValue value) {
@@ -208,9 +255,9 @@ void Tracer::store(AnyValue place, AnyValue value) {
 AnyValue Tracer::atomic(Op op, AnyValue place, AnyValue value) {
   Statement statement = write_through(place, value, op == Op::add ? "atomic_add" : "atomic");
   if (statement.action == Action::load_local) {  // No other element can see it.
-    const AnyValue operands[] = {place, value};
+    const AnyValue operands[] = {reload(place), value};
     store(place, apply(op, place.dtype, operands));
-    return apply(Op::positive, place.dtype, {&place, 1});
+    return operands[0];
   }
   const AnyValue old = declare(place.dtype);
   statement.action = Action::atomic;
@@ -235,13 +282,19 @@ Trace Tracer::finish(AnyValues results) {
     throw Error("a user function caught an exception that left a branch or a loop, which is now half traced");
   }
   function_.results = read(results);
-  function_.body.insert(function_.body.begin(), prologue_.begin(), prologue_.end());
+  editor_.finish();
   std::erase_if(function_.body, [&](const Statement& statement) {
     if (statement.result < 0) return false;
     const Variable& result = variables_[statement.result];
-    return result.stored_through && !result.read;
+    return result.stored_through && result.reads == 0;
   });
-  return {std::make_shared<const Function>(std::move(function_)), std::move(tables_)};
+  if (!expected_uses_.empty()) {
+    const Dataflow flow(function_);
+    for (const auto& [variable, complaint] : expected_uses_) {
+      if (!flow.is_assignment_used(variable)) throw Error(complaint);
+    }
+  }
+  return {std::make_shared<Function>(std::move(function_)), std::move(tables_)};
 }
 
 }  // namespace offhand::graph

@@ -1,6 +1,6 @@
 #include "ir/builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

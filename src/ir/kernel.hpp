@@ -140,10 +140,13 @@ enum class Code : std::uint8_t {
 };
 
 enum Flags : std::uint8_t {
-  read_only = 1,  ///< a global that nothing writes during the launch
-  coherent = 2,   ///< a global whose accesses other blocks must see during the launch
-  streaming = 4,  ///< a hint: this global is too large for the caches, and each element is touched once
-  unrolled = 8,   ///< a loop to unroll: wholly if its bounds are literals, else `immediate` times
+  read_only = 1,   ///< a global that nothing writes during the launch
+  coherent = 2,    ///< a global whose accesses other blocks must see during the launch
+  streaming = 4,   ///< a hint: this global is too large for the caches, and each element is touched once
+  unrolled = 8,    ///< a loop to unroll: wholly if its bounds are literals, else `immediate` times
+  unbounded = 16,  ///< a user's `loop` or `repeat`, at the top of which a back end may give up the launch
+  write_once =
+      32,  ///< a global whose first write stands, so that running a block again changes nothing there
 };
 
 struct Instruction {

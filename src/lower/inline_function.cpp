@@ -145,7 +145,9 @@ void Inliner::access(const Indexed& array, const Statement& statement) {
   const Number value = read(statement.operands.back()).number;
   if (statement.action != Action::atomic) return array.elements.store(offset, value);
   const int slot = static_cast<int>(writer_.kernel()[array.elements.memory.declaration.id].immediate);
-  const Number old = apply_atomically(statement.op, slot, offset, value);
+  const Number old = statement.op == Op::equal
+                         ? compare_and_swap(slot, offset, read(statement.operands.end()[-2]).number, value)
+                         : apply_atomically(statement.op, slot, offset, value);
   if (statement.result >= 0) define(statement.result, {old});
 }
 
@@ -182,7 +184,7 @@ void Inliner::write(const Statement& statement) {
     case Action::loop:
       return writer_.context.target.model == ir::Model::grid ? write_loop_on_grid(statement)
                                                              : write_loop_in_tasks(statement);
-    case Action::repeat: open({.code = ir::Code::repeat}); return;
+    case Action::repeat: open({.code = ir::Code::repeat, .flags = ir::unbounded}); return;
     case Action::leave_unless:
       return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(open_.back()); });
     case Action::end: open_.pop_back(); return writer_.statement(ir::Code::end);

@@ -261,8 +261,12 @@ ir::Value Inliner::write_tiles(std::size_t last, const std::vector<Origin>& orig
 void Inliner::open_loop(const Statement& loop, ir::Value begin) {
   const DType dtype = function_.variables[loop.result];
   const ir::Value end = read_real(loop.operands[1]);
-  const ir::Value counter =
-      open({.code = ir::Code::loop, .type = dtype, .a = begin.id, .b = end.id, .c = end.like(1).id});
+  const ir::Value counter = open({.code = ir::Code::loop,
+                                  .type = dtype,
+                                  .flags = ir::unbounded,
+                                  .a = begin.id,
+                                  .b = end.id,
+                                  .c = end.like(1).id});
   define(loop.result, {{dtype, counter}});
 }
 

@@ -21,8 +21,8 @@ ir::Value as_word(ir::Value part) {
 }  // namespace
 
 void report_fault(Writer& writer, int operation, const FaultFields& fields) {
-  const ir::Memory record =
-      writer.global(word, bind_for(writer, Binding::Source::fault_record, operation), ir::coherent);
+  const ir::Memory record = writer.global(word, bind_for(writer, Binding::Source::fault_record, operation),
+                                          ir::coherent | ir::write_once);
   constexpr int place = word_at(offsetof(FaultRecord, place));
   // Looking first spares a kernel whose every element fails from queueing them all on one atomic.
   writer.when(record.load(place) == 0, [&] {

@@ -36,14 +36,21 @@ class Executable {
   virtual ~Executable() = default;
 };
 
+/// The `work` of a launch with a user's loop, which may run for long however few its elements.
+inline constexpr double unbounded_work = 1e12;
+inline constexpr std::uint64_t stopped_mark = ~std::uint64_t{0};
+
 struct Launch {
   std::int64_t first_block = 0;
   std::int64_t blocks = 0;  ///< from 1 to 2^31 - 1
   std::span<const std::uint64_t> arguments;
   std::span<const Region> reads;
   std::span<const Region> writes;
-  /// Roughly the simple operations of all blocks together. A user's loop counts as very many.
+  /// Roughly the simple operations of all blocks together.
   double work = 0;
+  /// With `Abilities::stops_launches`: the word that gets `stopped_mark` if the launch is stopped. If this
+  /// is 0, it never is.
+  std::uint64_t stop_record = 0;
 };
 
 /// A point in a queue.
@@ -129,6 +136,7 @@ struct Abilities {
   bool reserves = false;
   bool concurrent_queues = false;    ///< the work of two queues can overlap
   bool concurrent_compiles = false;  ///< several threads may be in `compile` at once
+  bool stops_launches = false;
 };
 
 /// One open device.
@@ -149,6 +157,9 @@ class Backend {
   virtual std::unique_ptr<Queue> make_queue() = 0;
 
   virtual Abilities abilities() const { return {}; }
+  /// With `Abilities::stops_launches`: those queued so far that have not ended in a second stop there.
+  /// It may overlap other calls.
+  virtual void interrupt() {}
   /// For a back end whose errors name the kernels in flight.
   virtual FlightLog* flight_log() { return nullptr; }
   /// What all programs together have left, if the device says.

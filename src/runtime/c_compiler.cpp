@@ -1,23 +1,23 @@
 #include "runtime/c_compiler.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <spawn.h>
+#include <fmt/format.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <system_error>
 
 #include "offhand/errors.hpp"
-#include "runtime/disk_cache.hpp"
+#include "runtime/subprocess.hpp"
 
 namespace offhand::runtime {
 namespace {
@@ -41,9 +41,11 @@ bool is_program(const std::string& path) {
 
 /// A private folder for one run of the compiler.
 struct Workspace {
-  explicit Workspace(std::string_view owner) {
-    const char* chosen = std::getenv("TMPDIR");
-    for (const char* parent : {chosen && *chosen == '/' ? chosen : "/tmp", "/tmp", "/dev/shm"}) {
+  Workspace(std::string_view owner, const std::vector<std::string>& environment) {
+    const auto chosen =
+        std::ranges::find_if(environment, [](auto& entry) { return entry.starts_with("TMPDIR=/"); });
+    const char* first = chosen != environment.end() ? &(*chosen)[chosen->find('/')] : "/tmp";
+    for (const char* parent : {first, "/tmp", "/dev/shm"}) {
       folder = fmt::format("{}/offhand-XXXXXX", parent);
       if (mkdtemp(folder.data())) return;
     }
@@ -52,8 +54,8 @@ struct Workspace {
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() {
-    for (const std::string& file : {source(), object(), report()}) unlink(file.c_str());
-    rmdir(folder.c_str());
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
   }
 
   std::string source() const { return folder + "/kernel.c"; }
@@ -63,39 +65,18 @@ struct Workspace {
   std::string folder;
 };
 
-/// Runs a command to its end, and returns false if it is known to have failed.
-bool spawn(std::string_view owner, std::vector<std::string> command, const std::string& report) {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, report.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  // The compiler waits for children of its own, which it could not if it inherited an ignored SIGCHLD.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigaddset(&signals, SIGCHLD);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t child = 0;
-  const int error = posix_spawn(&child, words[0], &files, &attributes, words.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) fail(owner, "run " + command[0], error);
-
-  // Where the host ignores SIGCHLD or reaps children itself, this still waits, but learns no status.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+Outcome run_for(std::string_view owner, const Command& command) {
+  try {
+    return run_command(command);
+  } catch (const std::system_error& error) {
+    fail(owner, "run " + command.words[0], error.code().value());
   }
-  return status == 0;
 }
+
+/// A child that was forked in the middle of a `dlopen` would inherit half a library.
+std::mutex loading;
+void end_loading() { loading.unlock(); }
+[[maybe_unused]] const int guards_forks = pthread_atfork([] { loading.lock(); }, end_loading, end_loading);
 
 /// The loader knows a library by its path, and a closed descriptor's number comes round again. So the
 /// file's inode, which is unique for as long as it is mapped, is spelt into the path in harmless steps.
@@ -124,39 +105,70 @@ std::optional<std::string> find_program(std::string_view program) {
 }
 
 std::string version_of(std::string_view owner, const std::string& program) {
-  const Workspace workspace(owner);
-  spawn(owner, {program, "--version"}, workspace.report());
+  const std::vector<std::string> environment = copy_environment();
+  const Workspace workspace(owner, environment);
+  run_for(owner, {{program, "--version"}, environment, workspace.report(), CCompiler::usual_patience});
   return contents_of(workspace.report());
 }
 
 CCompiler::CCompiler(std::string owner, std::string path, std::vector<std::string> flags,
-                     std::string_view target)
-    : owner_(std::move(owner)), path_(std::move(path)), flags_(std::move(flags)) {
+                     std::string_view target, std::chrono::milliseconds patience)
+    : owner_(std::move(owner)),
+      path_(std::move(path)),
+      flags_(std::move(flags)),
+      environment_(copy_environment()),
+      patience_(patience) {
   struct stat file {};
   stat(path_.c_str(), &file);
   identity_ = fmt::format("{}{} {} {}\n", target, path_, file.st_size, file.st_mtime);
   for (const std::string& flag : flags_) identity_ += flag + '\n';
 }
 
+CCompiler CCompiler::with(const std::vector<std::string>& more_flags) const {
+  CCompiler changed = *this;
+  for (const std::string& flag : more_flags) changed.identity_ += changed.flags_.emplace_back(flag) + '\n';
+  return changed;
+}
+
+CacheEntry CCompiler::entry_for(const std::string& kernel_name, const std::string& source) const {
+  return {kernel_name, identity_ + source};
+}
+
 std::string CCompiler::build(const std::string& kernel_name, const std::string& source) const {
   return cached_compile(kernel_name, identity_ + source, [&] { return run(kernel_name, source); });
 }
 
-std::string CCompiler::run(const std::string& kernel_name, const std::string& source) const {
-  const Workspace workspace(owner_);
+std::string CCompiler::run(const std::string& kernel_name, const std::string& source,
+                           const std::atomic<bool>* cancelled) const {
+  const Workspace workspace(owner_, environment_);
   if (!(std::ofstream(workspace.source()) << source << std::flush))
     fail(owner_, "write " + workspace.source(), errno);
 
-  std::vector<std::string> command = {path_, workspace.source(), "-o", workspace.object()};
-  command.insert(command.end(), flags_.begin(), flags_.end());
-  const bool may_have_worked = spawn(owner_, std::move(command), workspace.report());
+  constexpr std::int64_t bytes_per_patience = 100'000;
+  Command command{{path_, workspace.source(), "-o", workspace.object()},
+                  environment_,
+                  workspace.report(),
+                  patience_ * (1 + std::ssize(source) / bytes_per_patience),
+                  cancelled};
+  command.words.insert(command.words.end(), flags_.begin(), flags_.end());
+  // A compiler that is killed leaves its own temporary files behind.
+  std::erase_if(command.environment, [](const std::string& entry) { return entry.starts_with("TMPDIR="); });
+  command.environment.push_back("TMPDIR=" + workspace.folder);
+
+  const Outcome outcome = run_for(owner_, command);
+  if (outcome == Outcome::killed) {
+    throw DeviceError(fmt::format("{}: {} had not compiled kernel {} after {:g} s, and was stopped", owner_,
+                                  path_, kernel_name,
+                                  std::chrono::duration<double>(command.time_limit).count()));
+  }
   std::string object = contents_of(workspace.object());
-  if (may_have_worked && object.starts_with("\177ELF")) return object;
+  if (outcome == Outcome::succeeded && object.starts_with("\177ELF")) return object;
   throw DeviceError(fmt::format("{}: {} failed to compile kernel {}:\n{}", owner_, path_, kernel_name,
                                 contents_of(workspace.report()).substr(0, longest_report)));
 }
 
 void* load_object(std::string_view owner, const std::string& kernel_name, const std::string& object) {
+  const std::lock_guard lock(loading);
   const int descriptor = memfd_create("offhand-kernel", MFD_CLOEXEC);
   struct stat file {};
   const bool written = descriptor >= 0 &&

@@ -1,6 +1,6 @@
 #include "runtime/disk_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -56,24 +56,35 @@ std::optional<CacheFolder> open_cache(const fs::path& path) {
 
 }  // namespace
 
-std::string cached_compile(const std::string& kernel_name, const std::string& key,
-                           const std::function<std::string()>& compile) {
-  const fs::path path = cache_path();
-  const std::optional<CacheFolder> cache = open_cache(path);
-  if (std::optional<std::string> stored = cache ? cache->find(key) : std::nullopt) return std::move(*stored);
+CacheEntry::CacheEntry(std::string kernel_name, std::string key)
+    : kernel_name_(std::move(kernel_name)), key_(std::move(key)), folder_(cache_path()) {}
 
+std::optional<std::string> CacheEntry::find() const {
+  const std::optional<CacheFolder> cache = open_cache(folder_);
+  std::optional<std::string> stored = cache ? cache->find(key_) : std::nullopt;
+  if (!stored) ++counters.kernels_compiled;
+  return stored;
+}
+
+std::string CacheEntry::fill(const std::function<std::string()>& compile) const {
   const auto start = std::chrono::steady_clock::now();
-  ++counters.kernels_compiled;
   std::string compiled = compile();
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-  log(LogTopic::compile, fmt::format("{} in {:.1f} ms", kernel_name, taken.count()));
+  log(LogTopic::compile, fmt::format("{} in {:.1f} ms", kernel_name_, taken.count()));
 
   try {
-    if (cache) cache->store(key, compiled);
+    if (const std::optional<CacheFolder> cache = open_cache(folder_)) cache->store(key_, compiled);
   } catch (const std::runtime_error& error) {
-    warn_unusable(path, error.what());
+    warn_unusable(folder_, error.what());
   }
   return compiled;
+}
+
+std::string cached_compile(const std::string& kernel_name, const std::string& key,
+                           const std::function<std::string()>& compile) {
+  const CacheEntry entry(kernel_name, key);
+  std::optional<std::string> stored = entry.find();
+  return stored ? std::move(*stored) : entry.fill(compile);
 }
 
 }  // namespace offhand::runtime

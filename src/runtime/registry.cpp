@@ -1,5 +1,5 @@
 // Finds the process's devices, chooses the default, and takes them through `fork`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "runtime/transfers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/counters.hpp"
 #include "runtime/scheduler.hpp"

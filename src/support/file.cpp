@@ -1,7 +1,7 @@
 #include "support/file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -28,6 +28,10 @@ File::File(const std::string& path, int flags, mode_t mode, const File* folder)
     : descriptor_(static_cast<int>(TEMP_FAILURE_RETRY(openat(
           folder != nullptr ? folder->descriptor_ : AT_FDCWD, path.c_str(), flags | O_CLOEXEC, mode)))) {
   checked_call(descriptor_);
+}
+
+File File::duplicate(int descriptor) {
+  return File(static_cast<int>(checked_call(fcntl(descriptor, F_DUPFD_CLOEXEC, 0))));
 }
 
 File::~File() {

@@ -21,6 +21,9 @@ class File {
   File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
   ~File();
 
+  /// Shares another descriptor's position.
+  static File duplicate(int descriptor);
+
   int descriptor() const { return descriptor_; }
   struct stat status() const;
   /// Returns less than `bytes` only at the end of the file.
@@ -28,6 +31,8 @@ class File {
   void write(std::string_view bytes) const;
 
  private:
+  explicit File(int descriptor) : descriptor_(descriptor) {}
+
   int descriptor_;
 };
 

@@ -1,7 +1,7 @@
 // Nothing here takes a lock or has a destructor, so it works after `fork` and at exit.
 #include "support/log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "support/thread_pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>

@@ -15,6 +15,7 @@ from ._array import Array
 from ._control import (
     Stats, __array_namespace_info__, cmake_dir, load, plan, save, set_default_device, stats,
 )
+from ._control_flow import dispatch, loop, loop_while, when
 from ._core import Device, default_device, devices, eval, sync
 from ._dtypes import (
     DType, bfloat16, bool, can_cast, complex128, complex64, finfo, float16, float32, float64, iinfo, int16,
@@ -49,9 +50,8 @@ from ._searching import (
     argsort, isin, nonzero, searchsorted, sort, unique_all, unique_counts, unique_inverse, unique_values,
 )
 from ._sharing import from_dlpack
-from ._tracing import (
-    Local, Value, atomic_add, check, dispatch, for_each, loop, loop_while, map, print, reduce, scan, when,
-)
+from ._tracing import atomic_add, check, for_each, map, print, reduce, scan
+from ._values import Local, Value
 
 __all__ = [
     "Array", "DType", "Device", "DeviceError", "Error", "IndexError", "Local", "OutOfMemory", "ShapeError",

@@ -22,6 +22,7 @@ from . import (
     _reductions,
     _searching,
     _sharing,
+    _temporaries,
 )
 from ._base import (
     MEMORIES,
@@ -73,7 +74,8 @@ class Array(_core.ArrayBase):
     would give.
     """
 
-    __slots__ = ("__weakref__", "_loan")
+    __slots__ = ("__weakref__", "_loan", "_row_of")
+    _row_of: tuple[Array, tuple[Any, ...]]  # the array and the key, if an index on the device chose it
     _loan: _sharing.Loan
 
     _get = _indexing.get_item
@@ -165,7 +167,7 @@ class Array(_core.ArrayBase):
     def copy(self) -> Array:
         """A distinct row-major array with the same elements."""
         result: Array = _core.cast(self, self.dtype)
-        return result
+        return _core.as_scalar(result) if _core.is_scalar(self) else result
 
     @property
     def memory(self) -> Memory:
@@ -184,12 +186,16 @@ class Array(_core.ArrayBase):
 
     def assign(self, x: ArrayLike, /) -> None:
         """`self[...] = x`."""
+        if sys.getrefcount(self) <= _temporaries.IN_PARAMETER:
+            _temporaries.refuse_write(self)
         self[...] = x
 
     fill = assign
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool = True) -> None:
         """Sorts in place."""
+        if sys.getrefcount(self) <= _temporaries.IN_PARAMETER:
+            _temporaries.refuse_write(self)
         self[...] = _searching.sort(self, axis)
 
     def at(self, *indices: Value | int) -> Value:

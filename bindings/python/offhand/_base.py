@@ -13,7 +13,7 @@ from ._errors import AxisError, ShapeError
 
 if TYPE_CHECKING:
     from ._array import Array as Array
-    from ._tracing import Value as Value
+    from ._values import Value as Value
 else:
     # The full classes are made of the functions, so `isinstance` asks for their bases.
     from ._core import ArrayBase as Array  # noqa: F401
@@ -35,6 +35,10 @@ NUMBERS = (bool, int, float, complex)
 MEMORIES: tuple[Memory, ...] = get_args(Memory)
 PICKLE_VERSION = 1
 _MOST_AXES = 64
+
+
+def is_number(x: Any) -> bool:
+    return isinstance(x, NUMBERS) or (getattr(x, "ndim", None) == 0 and not hasattr(x, "__dlpack__"))
 
 
 def as_device(device: DeviceLike) -> Device | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any, NamedTuple
 
 from . import _core, _dtypes
@@ -48,7 +49,7 @@ def load(
     path: str | bytes | os.PathLike[Any], /, *, device: DeviceLike = None, memory: MemoryLike = None
 ) -> Array:
     """The array in a .npy file."""
-    with open(path, "rb"):  # for the usual OSError
+    with open(os.fspath(path), "rb"):  # for the usual OSError
         try:
             return _core.load(os.fsencode(path), as_placement(device, memory))
         except Error as error:
@@ -66,6 +67,8 @@ def save(path: str | bytes | os.PathLike[Any], x: ArrayLike, /) -> None:
     if b"\0" in os.fsencode(path):
         raise ValueError("save: a path cannot hold a null byte")
     _core.download(source[None][:0], 0)  # raises its faults, so that what fails below is the file
+    if sys.stdout is not None and not getattr(sys.stdout, "closed", False):
+        sys.stdout.flush()  # It may be the file.
     try:
         _core.save(os.fsencode(path), source)
     except Error as error:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import os
+import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
-from ._base import NUMBERS, Array, DTypeLike, Value
+from ._base import NUMBERS, Array, DTypeLike, Value, user_position
 
 if TYPE_CHECKING:
     import numpy as np
@@ -196,3 +198,14 @@ def iinfo(type: Any, /) -> IntegerInfo:
     bits = 8 * dtype.itemsize
     lowest = -(2 ** (bits - 1)) if dtype.kind == "i" else 0
     return IntegerInfo(bits, lowest + 2**bits - 1, lowest, dtype)
+
+
+def warn_of_complex(source: DType, target: DType) -> None:
+    """NumPy's warning, at the caller's line."""
+    if source.kind != "c" or target.kind in "cb":
+        return
+    from numpy.exceptions import ComplexWarning
+
+    file, line = user_position()
+    message = "Casting complex values to real discards the imaginary part; write x.real if that is meant"
+    warnings.warn_explicit(message, ComplexWarning, os.fsdecode(file), line)

@@ -137,7 +137,7 @@ def round(x: ArrayLike, /, decimals: int = 0) -> Any:
     rounded = apply(_ROUND, x)
     if decimals == 0 or (decimals > 0 and rounded.dtype.kind not in "fc"):
         return rounded
-    scale = 10.0 ** builtins.abs(decimals)
+    scale = float(f"1e{builtins.abs(decimals)}")  # infinite past 308, as in NumPy
     if decimals > 0:
         return apply(_ROUND, multiply(x, scale)) / scale
     return (apply(_ROUND, divide(x, scale)) * scale).astype(rounded.dtype)

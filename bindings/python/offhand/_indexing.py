@@ -6,6 +6,7 @@ A bad index in a device array raises IndexError from the first read or `sync()` 
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from typing import Any, Final
 
 from . import _core
@@ -150,7 +151,30 @@ def get_item(x: Array, key: Any) -> Any:
         return x[parsed.items]
     if (mask := parsed.lone_mask()) is not None:
         return _core.select_masked(x, mask)
-    return _core.gather(*parsed.split(), user_position())
+    result = _core.gather(*parsed.split(), user_position())
+    if result.ndim and all(map(_is_position, parsed.items)):
+        return _as_row(result, x, parsed.items)
+    return _core.as_scalar(result)
+
+
+def _is_position(item: Any) -> bool:
+    return not isinstance(item, Array) or (item.ndim == 0 and item.dtype.kind != "b")
+
+
+def _as_row(row: Array, x: Array, items: tuple[Any, ...]) -> Array:
+    """NumPy gives a view for `x[i]`. With `i` on the device it is a copy, which passes its writes on."""
+    row._row_of = x, tuple(item.copy() if isinstance(item, Array) else item for item in items)
+    _core.mark_row(row, row)
+    return row
+
+
+def write_row(row: Array, write: Callable[[Array], Any]) -> None:
+    x, items = row._row_of
+    parts = Key(x, items).split()
+    now = _core.gather(*parts, user_position())
+    write(now)
+    x[items] = now
+    _core.mark_row(row, now)
 
 
 def set_item(x: Array, key: Any, values: Any) -> None:
@@ -181,7 +205,7 @@ def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """The elements at these positions along an axis; with none, in row-major order."""
     source = as_operand(x, indices if isinstance(indices, Array) else None)
     along = _optional_axis(source, axis, "take")
-    return _core.take(source, _as_indices(indices, source), along, user_position())
+    return _core.as_scalar(_core.take(source, _as_indices(indices, source), along, user_position()))
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 import sys
+from collections.abc import Sequence
+from numbers import Number as AnyNumber
 from typing import Any
 
 from . import _core, _dtypes, _sharing
@@ -23,8 +25,9 @@ from ._base import (
     as_placement,
 )
 from ._core import Device
-from ._dtypes import DType, as_dtype, float64, int64
+from ._dtypes import DType, as_dtype, float64, int64, warn_of_complex
 
+_RELATIONS = ("lt", "le", "eq", "ne", "gt", "ge")  # in the order of Python's C API
 _MAKE_COMPLEX = _core.op_number("make_complex")
 
 
@@ -43,6 +46,23 @@ def coerce(x: Any, near: Array | None) -> Any:
     elif not isinstance(x, (list, tuple, range)):
         return NotImplemented
     return asarray(x, device=None if near is None else near.device)
+
+
+def compare_with_other(x: Any, other: Any, relation: int) -> Any:
+    """For what is no operand. Left to itself, Python would answer `==` by identity."""
+    name = _RELATIONS[relation]
+    is_array = hasattr(other, "__array__") or hasattr(other, "__dlpack__") or isinstance(other, Sequence)
+    has_own_dispatch = hasattr(other, "__array_ufunc__") and not hasattr(other, "__pandas_priority__")
+    if isinstance(x, Array) and is_array and not (has_own_dispatch or isinstance(other, (str, bytes))):
+        return getattr(operator, name)(x, as_operand(other, x))
+    if name not in ("eq", "ne"):
+        return NotImplemented
+    if isinstance(other, AnyNumber) or not isinstance(x, Array):
+        raise TypeError(f"cannot compare with a {type(other).__name__}; convert it to a float or an Array")
+    answer = getattr(type(other), f"__{name}__")(other, x)
+    if answer is not NotImplemented:
+        return answer
+    return _core.as_scalar(full(x.shape, name == "ne", device=x.device))
 
 
 def as_operand(x: ArrayLike, near: Array | None = None) -> Array:
@@ -75,12 +95,12 @@ def _holds_arrays(x: Any) -> bool:
     return False
 
 
-def _shared_with(obj: Any) -> Array | None:
+def _shared_with(obj: Any, device: Device | None, copy: bool | None) -> Array | None:
     """Another library's array, where it lies."""
     if _is_from_numpy(obj) or isinstance(obj, (list, tuple, *NUMBERS)):
         return None
     if hasattr(obj, "__dlpack__"):
-        return _sharing.borrow_dlpack(obj)
+        return _sharing.borrow_dlpack(obj, device, False if copy is False else None)
     return _sharing.borrow_cuda_interface(obj) if hasattr(obj, "__cuda_array_interface__") else None
 
 
@@ -89,6 +109,8 @@ def _converted(
 ) -> Array:
     retyped = dtype is not None and dtype is not x.dtype
     moved = device is not None and device != x.device
+    if retyped:
+        warn_of_complex(x.dtype, dtype or x.dtype)
     if memory is not None and (moved or retyped or copy or memory != x.memory):
         placement = as_placement(device, memory)
         if copy is False:
@@ -120,10 +142,10 @@ def asarray(
     wanted = None if dtype is None else as_dtype(dtype)
     target = as_device(device)
     if isinstance(obj, Array):
-        return _converted(obj, wanted, target, copy, memory)
+        return _converted(obj[...] if _core.is_scalar(obj) else obj, wanted, target, copy, memory)
     if isinstance(obj, Value):
         raise TypeError("asarray: a Value is one number inside a user function; return it from map")
-    if (shared := _shared_with(obj)) is not None:
+    if (shared := _shared_with(obj, target, copy)) is not None:
         if copy is not False and target is None and shared.device == "cpu":
             target = _core.default_device()
         return _converted(shared, wanted, target, copy is not False, memory)
@@ -160,12 +182,17 @@ def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Devi
     """The elements, converted. Float to integer saturates, and NaN gives 0."""
     if isinstance(x, Value):
         return cast(x, dtype)  # type: ignore[no-any-return]
-    return _converted(as_operand(x), as_dtype(dtype), as_device(device), copy or None)
+    source = as_operand(x)
+    result = _converted(source, as_dtype(dtype), as_device(device), copy or None)
+    return _core.as_scalar(result) if _core.is_scalar(source) else result
 
 
 def cast(x: Any, dtype: DTypeLike, /) -> Any:
     """An Array, a Value or a number, converted."""
-    return _core.cast(x, as_dtype(dtype))
+    wanted = as_dtype(dtype)
+    result = _core.cast(x, wanted)
+    warn_of_complex(_dtypes.result_type(x) if hasattr(x, "dtype") or type(x) in NUMBERS else wanted, wanted)
+    return result
 
 
 def empty(

@@ -138,13 +138,19 @@ def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_val
     if mode not in _PAD_MODES:
         raise ValueError(f"pad: the modes are {', '.join(_PAD_MODES)}, but got {mode!r}")
     before, after = map(as_integers, np.broadcast_to(pad_width, (source.ndim, 2)).T)
-    return _core.pad(source, before, after, _PAD_MODES.index(mode), as_number(constant_values, "pad"))
+    value = as_number(constant_values, "pad")
+    _core.full((), value, source.dtype, source.device)  # raises if the type cannot hold it
+    return _core.pad(source, before, after, _PAD_MODES.index(mode), value)
 
 
 def roll(x: ArrayLike, /, shift: Shape, axis: Axes = None) -> Array:
     """The elements moved towards the end, and round to the start; with no axis, in row-major order."""
     source = as_operand(x)
-    return _core.roll(source, as_integers(shift), as_axes(axis, source.ndim, "roll"))
+    shifts, axes = as_integers(shift), as_axes(axis, source.ndim, "roll")
+    if axes is None or len(axes) == 1:  # NumPy broadcasts the axis, so the shifts add up.
+        extent = source.size if axes is None else source.shape[axes[0]]
+        shifts = (sum(shifts) % max(extent, 1),)
+    return _core.roll(source, shifts, axes)
 
 
 def tile(x: ArrayLike, repetitions: Shape, /) -> Array:

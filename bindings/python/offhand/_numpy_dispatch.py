@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import offhand
 
 from . import _indexing
-from ._base import Array, Value
-from ._dtypes import as_dtype
+from ._base import NUMBERS, Array, Value
+from ._dtypes import DType, as_dtype, bfloat16, result_type
 from ._numpy_extras import EXTRAS
 
 if TYPE_CHECKING:
@@ -119,13 +119,29 @@ def store(target: Array, result: Array) -> None:
     target[...] = result
 
 
+def _converted(ufunc: Any, inputs: tuple[Any, ...], dtype: Any, casting: str) -> tuple[Any, ...]:
+    """`dtype` names the result, and NumPy finds the loop that gives it, or refuses."""
+    numpy = sys.modules["numpy"]
+    wanted = as_dtype(dtype)
+
+    def stand_in(own: DType) -> Any:
+        return numpy.dtype("float16" if own is bfloat16 else own.name)
+
+    operands = [x if hasattr(x, "dtype") or type(x) in NUMBERS else numpy.asarray(x) for x in inputs]
+    given = [type(x) if type(x) in (int, float, complex) else stand_in(result_type(x)) for x in operands]
+    signature = (None,) * ufunc.nin + (stand_in(wanted),) * ufunc.nout
+    loop = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=signature, casting=casting)
+    needed = [wanted if each == stand_in(wanted) else as_dtype(each) for each in loop]
+    return tuple(offhand.cast(x, each) for x, each in zip(operands, needed, strict=False))
+
+
 def array_ufunc(self: Any, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
     if any(map(_has_own_dispatch, inputs)):
         return NotImplemented
     name = ufunc.__name__
     if method == "__call__" and (function := _counterpart(name)):
         if (dtype := options.pop("dtype", None)) is not None:
-            inputs = tuple(offhand.cast(x, as_dtype(dtype)) for x in inputs)
+            inputs = _converted(ufunc, inputs, dtype, options.pop("casting", "same_kind"))
         return _call(function, inputs, options)
     if folding := {"reduce": _REDUCTIONS, "accumulate": _ACCUMULATIONS}.get(method, {}).get(name):
         if options.get("dtype") is None:

@@ -15,7 +15,7 @@ from ._making import as_operands
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """`x1 @ x2`: the matrices in the last two axes, multiplied. The axes before them broadcast."""
     left, right = as_operands(x1, x2)
-    return _core.matmul(left, right, result_type(left, right))
+    return _core.as_scalar(_core.matmul(left, right, result_type(left, right)))
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2) -> Array:
@@ -23,15 +23,15 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2) 
     left, right = as_operands(x1, x2)
     dtype = result_type(left, right)
     if not isinstance(axes, Sequence):
-        return _core.tensordot(left, right, dtype, operator.index(axes))
+        return _core.as_scalar(_core.tensordot(left, right, dtype, operator.index(axes)))
     pairs = (as_axes(listed, x.ndim, "tensordot") for x, listed in zip((left, right), axes, strict=True))
-    return _core.tensordot_axes(left, right, dtype, *pairs)
+    return _core.as_scalar(_core.tensordot_axes(left, right, dtype, *pairs))
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """Sums `conj(x1) * x2` along the axis. The other axes broadcast."""
     left, right = as_operands(x1, x2)
-    return _core.vecdot(left, right, result_type(left, right), axis)
+    return _core.as_scalar(_core.vecdot(left, right, result_type(left, right), axis))
 
 
 def dot(x1: ArrayLike, x2: ArrayLike, /) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import _core, _dtypes
 from ._base import Array, ArrayLike, Axes, DTypeLike, as_axes, as_axis
-from ._dtypes import DType, as_dtype, mean_dtype, real_dtype, sum_dtype
+from ._dtypes import DType, as_dtype, mean_dtype, real_dtype, sum_dtype, warn_of_complex
 from ._elementwise import isclose
 from ._making import as_operand, as_operands
 
@@ -20,7 +20,10 @@ def as_ordered(x: ArrayLike, operation: str) -> Array:
 
 
 def _reduce(name: str, x: Array, dtype: DType, axis: Axes, keepdims: bool) -> Array:
-    return _core.reduce(_REDUCTIONS.index(name), x, dtype, as_axes(axis, x.ndim, name), bool(keepdims))
+    warn_of_complex(x.dtype, dtype)
+    return _core.as_scalar(
+        _core.reduce(_REDUCTIONS.index(name), x, dtype, as_axes(axis, x.ndim, name), bool(keepdims))
+    )
 
 
 def sum(x: ArrayLike, /, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Array:
@@ -66,13 +69,15 @@ def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements are not zero."""
     source = as_operand(x)
-    return _core.count_nonzero(source, as_axes(axis, source.ndim, "count_nonzero"), bool(keepdims))
+    return _core.as_scalar(
+        _core.count_nonzero(source, as_axes(axis, source.ndim, "count_nonzero"), bool(keepdims))
+    )
 
 
 def _locate(name: str, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
     source = as_ordered(x, f"arg{name}")
     axes = as_axes(axis, source.ndim, f"arg{name}")
-    return _core.locate_extreme(_REDUCTIONS.index(name), source, axes, bool(keepdims))
+    return _core.as_scalar(_core.locate_extreme(_REDUCTIONS.index(name), source, axes, bool(keepdims)))
 
 
 def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -90,7 +95,9 @@ def _spread(name: str, x: ArrayLike, axis: Axes, correction: float, ddof: float,
         raise ValueError(f"{name}: ddof is NumPy's name for correction; give only one")
     source = as_operand(x)
     dtype, axes = real_dtype(mean_dtype(source.dtype)), as_axes(axis, source.ndim, name)
-    return _core.spread(name == "std", source, dtype, axes, float(correction or ddof), bool(keepdims))
+    return _core.as_scalar(
+        _core.spread(name == "std", source, dtype, axes, float(correction or ddof), bool(keepdims))
+    )
 
 
 def var(
@@ -112,6 +119,7 @@ def _accumulate(name: str, x: ArrayLike, axis: int | None, dtype: DTypeLike, inc
     source = source if source.ndim else source[None]
     along = None if axis is None else as_axis(axis, source.ndim, f"cumulative_{name}")
     wanted = as_dtype(dtype, sum_dtype(source.dtype))
+    warn_of_complex(source.dtype, wanted)
     return _core.accumulate(_REDUCTIONS.index(name), source, wanted, along, bool(include_initial))
 
 

@@ -68,7 +68,9 @@ def searchsorted(x1: ArrayLike, x2: ArrayLike, /, side: str = "left", sorter: Ar
         raise ValueError(f"searchsorted: side is 'left' or 'right', but got {side!r}")
     ordered, values = (as_ordered(x, "searchsorted") for x in as_operands(x1, x2))
     order = None if sorter is None else as_operand(sorter, ordered)
-    return _core.searchsorted(ordered, values, result_type(ordered, values), side == "right", order)
+    return _core.as_scalar(
+        _core.searchsorted(ordered, values, result_type(ordered, values), side == "right", order)
+    )
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

@@ -51,19 +51,31 @@ def to_dlpack(
     return _core.to_dlpack(x, kind, ordinal, stream not in (None, 0, _DEFAULT_STREAM), versioned, copied)
 
 
-def borrow_dlpack(source: Any) -> Array:
+def borrow_dlpack(source: Any, device: Device | None, copy: bool | None) -> Array:
+    """The producer is asked to move it only to the CPU, since Offhand makes the other moves itself."""
     kind, _ = source.__dlpack_device__()
+    is_borrowable = kind in (_CPU, _CUDA, _MANAGED)
+    wants_host = device is not None and (device == "cpu" or not is_borrowable)
     stream = _DEFAULT_STREAM if kind in (_CUDA, _MANAGED) else None
     try:
-        capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
+        capsule = source.__dlpack__(
+            stream=None if wants_host else stream,
+            max_version=(1, 0),
+            dl_device=(_CPU, 0) if wants_host else None,
+            copy=copy,
+        )
     except TypeError:  # a producer from before DLPack 1
         capsule = source.__dlpack__(stream=stream)
+    except (BufferError, NotImplementedError, ValueError):
+        if copy is False or not (is_borrowable and (wants_host or copy)):
+            raise
+        return borrow_dlpack(source, None, None)
     return _core.from_dlpack(capsule)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
     """An array over the memory of another library's, unless `copy` or another `device` asks for a copy."""
-    shared = x[...] if isinstance(x, Array) else borrow_dlpack(x)
+    shared = x[...] if isinstance(x, Array) else borrow_dlpack(x, as_device(device), copy)
     target = as_device(device) or shared.device
     if target != shared.device and copy is False:
         raise BufferError(f"from_dlpack: copy=False, but the array is on {shared.device}, not on {target}")

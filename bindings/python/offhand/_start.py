@@ -4,9 +4,9 @@ import os
 import sys
 import threading
 
-from . import _core, _dtypes, _errors, _making
+from . import _core, _dtypes, _errors, _indexing, _making, _temporaries, _updates, _workers
 from ._array import Array
-from ._tracing import Value
+from ._values import Value
 
 # Where NVIDIA's wheels put NVRTC and cuBLAS, for CUDA 13 and for CUDA 12.
 _NVIDIA_FOLDERS = ("cu13", "cuda_nvrtc", "cublas")
@@ -21,7 +21,15 @@ def _offer_nvidia_wheels() -> None:
 
 
 def start() -> None:
-    _core.adopt_package(Array, Value, _dtypes.ALL, _errors, _making.coerce)
+    hooks = {
+        "coerce": _making.coerce,
+        "compare": _making.compare_with_other,
+        "rebinds_scalar": _updates.rebinds_scalar,
+        "refuse_write": _temporaries.refuse_write,
+        "write_row": _indexing.write_row,
+    }
+    _core.adopt_package(Array, Value, _dtypes.ALL, _errors, hooks)
+    _workers.watch()
     _core.set_main_thread(threading.main_thread().ident or 0)
     os.register_at_fork(after_in_child=lambda: _core.set_main_thread(threading.get_ident()))
     _offer_nvidia_wheels()

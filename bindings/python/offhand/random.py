@@ -24,8 +24,8 @@ from ._base import (
     as_integers,
     expect_pickle_version,
 )
-from ._dtypes import DType, as_dtype, float64, int64, uint64
-from ._elementwise import log1p
+from ._dtypes import DType, as_dtype, finfo, float64, int64, result_type, uint64
+from ._elementwise import isfinite, log1p, where
 from ._making import arange, as_operand, as_operands
 from ._manipulation import broadcast_shapes
 from ._searching import argsort, searchsorted
@@ -86,6 +86,16 @@ def _scaled(draws: Array, scale: Array | float, offset: Array | float) -> Array:
     return (draws * scale + offset).astype(draws.dtype, copy=False)
 
 
+def _spanning(draws: Array, low: Array | float, high: Array | float) -> Array:
+    """For bounds whose difference would overflow."""
+    return _scaled(draws, high / 2 - low / 2, low / 2) * 2
+
+
+def _expect_scale(scale: Array | float, operation: str) -> None:
+    if not isinstance(scale, Array) and scale < 0:
+        raise ValueError(f"{operation}: the scale must not be negative, but is {scale}")
+
+
 class Generator:
     """Makes whole arrays, each independent of the last, with NumPy's arguments. They are lazy, and fuse."""
 
@@ -108,9 +118,10 @@ class Generator:
 
     def _next(self, distribution: int, dtype: DTypeLike, size: Shape | None, *bounds: Any) -> Array:
         wanted, shape = _checked(distribution, dtype), _shape_for(size, *bounds)
-        return _core.random(
+        drawn = _core.random(
             distribution, wanted, shape, self._seed, next(self._streams), bounds, self._device
         )
+        return _core.as_scalar(drawn)
 
     def _parameters(self, *given: ArrayLike) -> list[Any]:
         near = _core.index((), int64, self._device)
@@ -137,7 +148,16 @@ class Generator:
     ) -> Array:
         """From `low` to `high`."""
         low, high = self._parameters(low, high)
-        return _scaled(self.random(_shape_for(size, low, high), dtype), high - low, low)
+        draws = self.random(_shape_for(size, low, high), dtype)
+        low, high = (
+            x.astype(result_type(x, draws), copy=False) if isinstance(x, Array) else x for x in (low, high)
+        )
+        if isinstance(low, Array) or isinstance(high, Array):
+            return where(isfinite(high - low), _scaled(draws, high - low, low), _spanning(draws, low, high))
+        largest = finfo(draws.dtype).max
+        if not (abs(low) <= largest and abs(high) <= largest):
+            raise OverflowError(f"uniform: {draws.dtype} cannot hold the range from {low} to {high}")
+        return _scaled(draws, high - low, low) if abs(high - low) <= largest else _spanning(draws, low, high)
 
     def normal(
         self,
@@ -148,6 +168,7 @@ class Generator:
     ) -> Array:
         """With mean `loc` and standard deviation `scale`."""
         loc, scale = self._parameters(loc, scale)
+        _expect_scale(scale, "normal")
         return _scaled(self.standard_normal(_shape_for(size, loc, scale), dtype), scale, loc)
 
     def exponential(
@@ -155,6 +176,7 @@ class Generator:
     ) -> Array:
         """With mean `scale`."""
         (scale,) = self._parameters(scale)
+        _expect_scale(scale, "exponential")
         return _scaled(-log1p(-self.random(_shape_for(size, scale), dtype)), scale, 0)
 
     def integers(
@@ -191,6 +213,8 @@ class Generator:
         weights = None if p is None else as_operands(source, p)[1]
         if weights is not None and weights.shape != source.shape[:1]:
             raise ValueError(f"choice: needs {len(source)} weights, but their shape is {weights.shape}")
+        if weights is not None and not (isfinite(weights) & (weights >= 0)).all() & (weights > 0).any():
+            raise ValueError("choice: the weights must be finite and not negative, and not all zero")
         if replace and weights is None:
             return source.take(self.integers(len(source), size=shape), 0)
         if replace and weights is not None:

@@ -72,6 +72,16 @@ void bind_views(nb::module_& module) {
              [](const AnyArray& array, const Axes& order) { return view_permuted(array, order); });
   module.def("broadcast_to",
              [](const AnyArray& array, const Shape& shape) { return view_broadcast(array, shape); });
+  module.def("is_only_handle",
+             [](nb::handle array) { return geometry_of(*array_in(array.ptr())).is_only_handle; });
+  module.def("is_picked", [](const AnyArray& array) { return geometry_of(array).is_picked; });
+  module.def("as_scalar", [](nb::object array) { return as_scalar(std::move(array)); });
+  module.def("is_scalar", [](nb::handle array) { return is_scalar(array.ptr()); });
+  module.def("mark_row", [](nb::handle row, const AnyArray& now) {
+    reinterpret_cast<ArrayObject*>(row.ptr())->array = view_read_only(
+        now, "a copy that an index on the device chose; write m[i, j] = x, or use m[int(i)] for a view");
+    role_of(row.ptr()) = Role::row;
+  });
   module.def("geometry", [](const AnyArray& array) {
     const Geometry geometry = geometry_of(array);
     return nb::make_tuple(reinterpret_cast<std::uintptr_t>(geometry.storage), tuple_of(geometry.strides),

@@ -27,7 +27,7 @@ bool is_brief(Operands operands) {
 nb::object run(Op op, DType type, Operands operands) {
   if (is_tracing()) return wrap(apply_to_values(op, type, operands));
   const auto record = [&] { return apply_to_arrays(op, type, operands); };
-  return wrap(is_brief(operands) ? record() : unlocked(record));
+  return as_scalar(wrap(is_brief(operands) ? record() : unlocked(record)));
 }
 
 /// NumPy compares a signed integer with a uint64 exactly, though no type holds both.
@@ -117,6 +117,13 @@ class Call {
   DType type_ = DType::boolean;
 };
 
+void check_float_fit(double number, DType type) {
+  if (std::isnan(number)) fail(PyExc_ValueError, "cannot convert float NaN to %s", name_of(type));
+  const double limit = std::ldexp(1, 8 * size_of(type) - (is_signed(type) ? 1 : 0));
+  if (number >= limit || std::trunc(number) < (is_signed(type) ? -limit : 0))
+    fail(PyExc_OverflowError, "float %g out of bounds for %s", number, name_of(type));
+}
+
 void check_writable(const AnyArray& target, const char* operation) {
   if (const char* what = geometry_of(target).read_only)
     fail(PyExc_ValueError, "%s: the destination is read-only, being %s", operation, what);
@@ -138,7 +145,7 @@ bool Argument::read(PyObject* object, PyObject* near) {
     // A user function may capture a 0-d array, such as a sum, and use it as the number that it is.
     if (array->shape().empty() && is_tracing()) operand = load_at(*array, {}, {});
   } else if (const AnyValue* value = value_in(object)) {
-    operand = *value;
+    operand = reinterpret_cast<ValueObject*>(object)->reloads ? reload_at(*value) : *value;
     dtype = value->dtype;
   } else if (Conversions::load(object, operand.number)) {
     dtype = is_integer(operand.number.dtype) ? DType::int64 : operand.number.dtype;
@@ -167,7 +174,9 @@ Argument Argument::of(nb::handle object, const char* operation, PyObject* near) 
 }
 
 void Argument::check_fit(DType type) const {
-  if (!is_number(*this) || !is_integer(type) || !is_integer(dtype)) return;
+  if (!is_number(*this) || !is_integer(type)) return;
+  if (is_float(dtype)) return check_float_fit(std::bit_cast<double>(operand.number.real), type);
+  if (!is_integer(dtype)) return;
   if (huge)
     fail(PyExc_OverflowError, "Python integer of more than 64 bits out of bounds for %s", name_of(type));
   const bool negative = is_negative(operand.number);
@@ -177,6 +186,17 @@ void Argument::check_fit(DType type) const {
     return;
   fail(PyExc_OverflowError, "Python integer %s%llu out of bounds for %s", negative ? "-" : "",
        static_cast<unsigned long long>(negative ? -bits : bits), name_of(type));
+}
+
+void Argument::check_storable(DType type, const char* operation) const {
+  check_fit(type);
+  if (type == DType::boolean || kind_of(dtype) <= kind_of(type)) return;
+  if (is_number(*this) && is_float(dtype) && std::fmod(std::bit_cast<double>(operand.number.real), 1) == 0)
+    return;
+  fail(PyExc_TypeError,
+       "%s: %s would lose the %s of %s; give the destination that type, as in Value(0.0), or convert with "
+       "astype",
+       operation, name_of(type), is_complex(dtype) ? "imaginary part" : "fraction", name_of(dtype));
 }
 
 DType promote_as_numpy(DType left, DType right) {
@@ -209,15 +229,18 @@ nb::object apply(Op op, std::span<PyObject* const> operands) {
 nb::object apply_in_place(Op op, PyObject* target, PyObject* source) {
   Call call(op);
   if (!call.read(std::array{target, source})) return nb::borrow(Py_NotImplemented);
+  if (is_scalar(target) && nb::cast<bool>(package.rebinds_scalar()))
+    return as_scalar(call.run(), Role::updated_scalar);
+  if (role_of(target) == Role::row) {
+    package.write_row(nb::handle(target),
+                      nb::cpp_function([&](nb::handle now) { apply_in_place(op, now.ptr(), source); }));
+    return nb::borrow(target);
+  }
   const AnyArray* array = array_in(target);
-  const DType own = array != nullptr ? array->dtype() : value_in(target)->dtype;
+  const DType own = array->dtype();
   if (kind_of(call.type()) > kind_of(own) || (is_signed(call.type()) && is_unsigned(own))) {
     fail(PyExc_TypeError, "%s: the result is %s, which cannot be stored in place in %s; convert with astype",
          call.name(), name_of(call.type()), name_of(own));
-  }
-  if (array == nullptr) {
-    assign_variable(*value_in(target), *value_in(call.run().ptr()));
-    return nb::borrow(target);
   }
   check_writable(*array, call.name());
   if (call.floors_floats()) {

@@ -20,8 +20,10 @@ struct Argument {
   bool read(PyObject* object, PyObject* near = nullptr);
   /// The same, but raises `TypeError`.
   static Argument of(nb::handle object, const char* operation, PyObject* near = nullptr);
-  /// Raises `OverflowError` for a Python int that `type` cannot hold.
+  /// Raises `OverflowError` for a number that `type` cannot hold, and `ValueError` for NaN.
   void check_fit(DType type) const;
+  /// The same, and raises `TypeError` if a fraction or an imaginary part could be lost.
+  void check_storable(DType type, const char* operation) const;
 };
 
 DType promote_as_numpy(DType left, DType right);

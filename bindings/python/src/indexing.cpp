@@ -3,6 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <offhand/detail/picking.hpp>
+#include <offhand/detail/promotion.hpp>
 #include <offhand/detail/rearranging.hpp>
 #include <offhand/selecting.hpp>
 
@@ -36,6 +37,13 @@ void write_to(nb::handle target, nb::handle values, const Write& write) {
   unlocked([&] { write(array, operand); });
 }
 
+/// An assignment truncates, as in NumPy. An update must not.
+void check_combining(nb::handle target, int how, nb::handle values) {
+  const DType own = nb::cast<AnyArray>(target).dtype();
+  if (how == 0 || kind_of(own) > 1) return;
+  Argument::of(values, "scatter", target.ptr()).check_storable(own, "scatter");
+}
+
 void bind_reading(nb::module_& module) {
   module.def("gather", [](const AnyArray& array, const nb::list& objects, SourcePosition position) {
     const std::vector<Pick> picks = picks_of(objects);
@@ -64,12 +72,14 @@ void bind_writing(nb::module_& module) {
   module.def("scatter", [](nb::handle target, const nb::list& objects, int how, nb::handle values,
                            SourcePosition position) {
     const std::vector<Pick> picks = picks_of(objects);
+    check_combining(target, how, values);
     write_to(target, values, [&](const AnyArray& array, const Operand& operand) {
       scatter_picked(array, picks, static_cast<Scatter>(how), operand, position);
     });
   });
   module.def("scatter_into", [](nb::handle target, const AnyArray& indices, Axis axis, int how,
                                 nb::handle values, SourcePosition position) {
+    check_combining(target, how, values);
     write_to(target, values, [&](const AnyArray& array, const Operand& operand) {
       scatter_into(array, indices, axis, static_cast<Scatter>(how), operand, position);
     });

@@ -16,12 +16,17 @@ namespace {
 const PythonApi api = {&offhand::sync, new_array, array_in, raise_own};
 
 void adopt_package(nb::type_object array, nb::type_object value, const nb::tuple& dtypes, nb::object errors,
-                   nb::object coerce) {
+                   const nb::dict& hooks) {
   package.array = reinterpret_cast<PyTypeObject*>(array.release().ptr());
   package.value = reinterpret_cast<PyTypeObject*>(value.release().ptr());
   for (int code = 0; code < dtype_count; ++code) package.dtypes[code] = nb::object(dtypes[code]).release();
   package.errors = errors.release();
-  package.coerce = coerce.release();
+  const auto hook = [&](const char* name) { return nb::object(hooks[name]).release(); };
+  package.coerce = hook("coerce");
+  package.compare = hook("compare");
+  package.rebinds_scalar = hook("rebinds_scalar");
+  package.refuse_write = hook("refuse_write");
+  package.write_row = hook("write_row");
 }
 
 void bind_devices(nb::module_& module) {
@@ -105,4 +110,5 @@ NB_MODULE(_core, module) {
   bind_tracing(module);
   bind_sharing(module);
   bind_placing(module);
+  bind_ending(module);
 }

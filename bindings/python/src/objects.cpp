@@ -119,7 +119,7 @@ void raise_current() noexcept {
 
 bool Conversions::load(PyObject* source, AnyArray& array) noexcept {
   const AnyArray* held = array_in(source);
-  if (held != nullptr) array = AnyArray(*held);
+  if (held != nullptr) array = *held;
   return held != nullptr;
 }
 

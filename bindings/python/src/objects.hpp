@@ -19,20 +19,34 @@ struct Package {
   PyTypeObject* array = nullptr;
   PyTypeObject* value = nullptr;
   nb::handle dtypes[dtype_count];
-  nb::handle errors;  ///< the module
-  nb::handle coerce;  ///< turns any other operand into one that `Argument` knows
+  nb::handle errors;   ///< the module
+  nb::handle coerce;   ///< turns any other operand into one that `Argument` knows
+  nb::handle compare;  ///< with what is no operand
+  nb::handle rebinds_scalar;
+  nb::handle refuse_write;  ///< to a temporary
+  nb::handle write_row;
   unsigned long main_thread = 0;
 };
 inline Package package;
 
+/// What NumPy would have made of an array, where that changes what a write means.
+enum class Role : std::uint8_t {
+  array,
+  scalar,          ///< `+=` makes a new one
+  updated_scalar,  ///< the result of that
+  row,             ///< a read-only copy of what an index on the device chose, which passes its writes on
+};
+
 struct ArrayObject {
   PyObject base;
   AnyArray array;
+  Role role;
 };
 
 struct ValueObject {
   PyObject base;
   AnyValue value;
+  bool reloads;  ///< a place that may have been stored to since it was loaded
 };
 
 /// These give null for anything else.
@@ -41,6 +55,17 @@ inline const AnyArray* array_in(PyObject* object) noexcept {
 }
 inline const AnyValue* value_in(PyObject* object) noexcept {
   return Py_IS_TYPE(object, package.value) ? &reinterpret_cast<ValueObject*>(object)->value : nullptr;
+}
+
+inline Role& role_of(PyObject* array) noexcept { return reinterpret_cast<ArrayObject*>(array)->role; }
+/// Marks a 0-d array, and leaves anything else.
+inline nb::object as_scalar(nb::object result, Role role = Role::scalar) {
+  const AnyArray* array = array_in(result.ptr());
+  if (array != nullptr && array->shape().empty()) role_of(result.ptr()) = role;
+  return result;
+}
+inline bool is_scalar(PyObject* array) noexcept {
+  return role_of(array) == Role::scalar || role_of(array) == Role::updated_scalar;
 }
 
 PyObject* new_array(AnyArray array) noexcept;
@@ -140,6 +165,7 @@ void bind_indexing(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_sharing(nb::module_& module);
 void bind_placing(nb::module_& module);
+void bind_ending(nb::module_& module);
 
 }  // namespace offhand::python
 

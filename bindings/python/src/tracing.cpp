@@ -10,17 +10,28 @@ namespace offhand::python {
 namespace {
 
 /// Inside a user function, an operand needs no owner: it is a value or a number.
-Operand operand_of(nb::handle object, const char* operation) {
-  const Argument argument = Argument::of(object, operation);
+Operand operand_of(const Argument& argument, const char* operation) {
   if (argument.operand.is != Operand::Is::array) return argument.operand;
   fail(PyExc_TypeError, "%s: needs a Value or a number, but got an array; read one element with array[i]",
        operation);
 }
 
+Operand operand_of(nb::handle object, const char* operation) {
+  return operand_of(Argument::of(object, operation), operation);
+}
+
 /// The same, for what is about to be converted to `dtype`.
 Operand operand_for(DType dtype, nb::handle object, const char* operation) {
-  Argument::of(object, operation).check_fit(dtype);
-  return operand_of(object, operation);
+  const Argument argument = Argument::of(object, operation);
+  argument.check_fit(dtype);
+  return operand_of(argument, operation);
+}
+
+/// The same, where nobody asked for a conversion.
+Operand stored_as(DType dtype, nb::handle object, const char* operation) {
+  const Argument argument = Argument::of(object, operation);
+  argument.check_storable(dtype, operation);
+  return operand_of(argument, operation);
 }
 
 std::vector<Operand> operands_of(const nb::tuple& objects, const char* operation) {
@@ -39,9 +50,11 @@ void bind_calls(nb::module_& module) {
       WithoutGil());
   module.def(
       "for_each",
-      [](nb::handle body, const std::vector<AnyArray>& arrays) {
-        for_each_element(std::vector<Operand>(arrays.begin(), arrays.end()),
-                         [&](AnyValues values) { PythonBody{body}(values); });
+      [](nb::handle body, const std::vector<AnyArray>& arrays, const std::vector<bool>& discarded) {
+        std::vector<Operand> operands(arrays.begin(), arrays.end());
+        for (std::size_t which = 0; which < operands.size(); ++which)
+          operands[which].is_discarded = discarded[which];
+        for_each_element(operands, [&](AnyValues values) { PythonBody{body}(values); });
       },
       WithoutGil());
 }
@@ -77,8 +90,16 @@ void bind_memory(nb::module_& module) {
   });
   module.def("keep", new_outermost_variable);
   module.def("assign_variable", [](AnyValue target, nb::handle source) {
-    assign_variable(target, operand_for(target.dtype, source, "assign"));
+    assign_variable(target, stored_as(target.dtype, source, "assign"));
   });
+  module.def("expect_use",
+             [](AnyValue variable, const std::string& complaint) { expect_use(variable, complaint); });
+  module.def("expect_storable", [](DType dtype, nb::handle source, const std::string& operation) {
+    Argument::of(source, operation.c_str()).check_storable(dtype, operation.c_str());
+  });
+  module.def("is_usable", is_usable);
+  module.def("reload_on_read",
+             [](nb::handle place) { reinterpret_cast<ValueObject*>(place.ptr())->reloads = true; });
   nb::class_<AnyLocal>(module, "LocalHandle");  // NOLINT(bugprone-unused-raii)
   module.def("new_local", new_local);
   module.def("load_local", [](AnyLocal local, nb::handle index, SourcePosition position) {
@@ -88,10 +109,10 @@ void bind_memory(nb::module_& module) {
     return load_at(table, operands_of(indices, "at"), position);
   });
   module.def("store_at", [](AnyValue place, nb::handle source) {
-    store_at(place, operand_for(place.dtype, source, "at"));
+    store_at(place, stored_as(place.dtype, source, "at"));
   });
   module.def("atomic_add", [](AnyValue place, nb::handle amount) {
-    return atomic_at(Op::add, place, operand_for(place.dtype, amount, "atomic_add"));
+    return atomic_at(Op::add, place, stored_as(place.dtype, amount, "atomic_add"));
   });
 }
 

@@ -1,6 +1,7 @@
 // The bases of the package's Array and Value. Their operators and simple subscripts are type slots, because
 // the dispatch of a bound function would cost as much as the operation.
 #include <array>
+#include <offhand/detail/foreign.hpp>
 #include <vector>
 
 #include "elementwise.hpp"
@@ -23,6 +24,7 @@ PyObject* operate(Op op, std::initializer_list<PyObject*> operands) noexcept {
 }
 
 PyObject* operate_in_place(Op op, PyObject* target, PyObject* source) noexcept {
+  if (array_in(target) == nullptr) return Py_NewRef(Py_NotImplemented);  // The package's Value has its own.
   return guarded([&] { return apply_in_place(op, target, source); });
 }
 
@@ -36,7 +38,11 @@ PyObject* power_in_place(PyObject* base, PyObject* exponent, PyObject* /*modulus
 
 PyObject* compare(PyObject* left, PyObject* right, int relation) {
   constexpr Op ops[] = {Op::less, Op::less_equal, Op::equal, Op::not_equal, Op::greater, Op::greater_equal};
-  return operate(ops[relation], {left, right});
+  return guarded([&] {
+    const nb::object result = apply(ops[relation], std::array{left, right});
+    return result.is(Py_NotImplemented) ? package.compare(nb::handle(left), nb::handle(right), relation)
+                                        : result;
+  });
 }
 
 template <class Function>
@@ -162,17 +168,27 @@ PyObject* get_item(PyObject* self, PyObject* key) {
     AnyArray view = simple.view_of(own_array(self));
     if (!view.shape().empty() || simple.has_ellipsis()) return wrap(std::move(view));
     // NumPy gives a scalar here, which later writes leave alone: `a[0], a[1] = a[1], a[0]` swaps.
-    return wrap(unlocked([&] { return view.copy(); }));
+    return as_scalar(wrap(unlocked([&] { return view.copy(); })));
   });
 }
 
 int set_item(PyObject* self, PyObject* key, PyObject* value) {
   try {
     if (value == nullptr) fail(PyExc_ValueError, "cannot delete array elements");
+    const nb::handle target = self;
+    // The last step of `integers[0] += 0.5`.
+    if (array_in(value) != nullptr && role_of(value) == Role::updated_scalar && Py_REFCNT(value) == 1)
+      Argument::of(value, "assign").check_storable(own_array(self).dtype(), "assign");
+    if (role_of(self) == Role::row && !is_tracing()) {
+      package.write_row(target,
+                        nb::cpp_function([&](nb::handle now) { now[nb::handle(key)] = nb::handle(value); }));
+      return 0;
+    }
+    if (Py_REFCNT(self) == 1 && geometry_of(own_array(self)).is_picked) package.refuse_write(target);
     if (SimpleKey simple; simple.read(key)) {
       assign_to(simple.view_of(own_array(self)), Argument::of(value, "assign", self));
     } else {
-      nb::handle(self).attr("_set")(nb::handle(key), nb::handle(value));
+      target.attr("_set")(nb::handle(key), nb::handle(value));
     }
     return 0;
   } catch (...) {

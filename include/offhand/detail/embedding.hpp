@@ -8,11 +8,15 @@
 namespace offhand::detail {
 
 /// Called now and then during a long wait, with no lock held. If it throws, the wait ends with that
-/// exception; the work goes on, and every array stays whole.
+/// exception. The work goes on, but a user's loop on the CPU is stopped a second later, and its results fail.
 using InterruptCheck = void (*)();
 
 /// Sets this thread's check, which may be null, and returns the one before.
 OFFHAND_API InterruptCheck exchange_interrupt_check(InterruptCheck check) noexcept;
+
+/// What happens at exit, for a process that is about to end without running its exit handlers: shows the
+/// printed lines and the faults that nothing raised, and stops the compiler.
+OFFHAND_API void prepare_to_end() noexcept;
 
 /// Vendor libraries that are not beside Offhand's own are looked for here next.
 OFFHAND_API void add_library_folder(const std::string& folder);

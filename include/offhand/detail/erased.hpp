@@ -34,6 +34,7 @@ struct Operand {
   Operand(Scalar number) : is(Is::number), number(number) {}
 
   Is is;
+  bool is_discarded = false;  ///< the caller knows that nothing can read the array after the call
   const AnyArray* array = nullptr;
   AnyArray* temporary = nullptr;
   AnyValue value;
@@ -47,6 +48,8 @@ OFFHAND_API std::optional<Op> find_op(std::string_view name);
 /// For `cast` and `bitcast`, `type` is the result's. Plain numbers alone give a 0-d array.
 OFFHAND_API AnyArray apply_to_arrays(Op op, DType type, Operands operands);
 
+/// Throws if a write through this handle, which is about to end, could be seen through no other.
+OFFHAND_API void expect_lasting(const AnyArray& temporary, const char* operation);
 /// Writes `source` into `target`, converted and broadcast.
 OFFHAND_API void assign(const AnyArray& target, const Operand& source);
 /// Writes `op(target, source)`, computed in `type`, into `target`.

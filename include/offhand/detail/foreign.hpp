@@ -37,11 +37,16 @@ OFFHAND_API std::shared_ptr<const Strided> lend(const AnyArray& array, bool othe
 OFFHAND_API void follow_stream(Device device, std::uintptr_t stream);
 
 /// Where a view lies in its storage, which need not have been computed.
+/// `what` is a literal, for the error of a write.
+OFFHAND_API AnyArray view_read_only(const AnyArray& array, const char* what);
+
 struct Geometry {
   const void* storage;  ///< the same for views of the same array
   std::int64_t offset;
   Shape strides;
   const char* read_only;  ///< null, or what it is that refuses writes
+  bool is_only_handle;    ///< no other array or library sees the elements
+  bool is_picked;         ///< a copy that indexing made
 };
 OFFHAND_API Geometry geometry_of(const AnyArray& array);
 

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -57,9 +58,9 @@ OFFHAND_API AnyArray as_selection(AnyArray&& gathered);
 template <class T>
 class Selection : public Array<T> {
  public:
-  Selection(const AnyArray& source, std::vector<Pick> picks, SourcePosition position)
+  Selection(AnyArray source, std::vector<Pick> picks, SourcePosition position)
       : Array<T>(as_selection(gather_picked(source, picks, position))),
-        origin_{source, std::move(picks), position} {}
+        origin_(std::make_shared<Origin>(Origin{std::move(source), std::move(picks), position})) {}
   Selection(const Selection&) = default;
   Selection(Selection&&) noexcept = default;
 
@@ -103,8 +104,10 @@ class Selection : public Array<T> {
     expect_storable<T, X>();
     // While it has a handle, the write would have to compute the copy first.
     { const AnyArray dropped = std::move(*this); }
-    scatter_picked(origin_.source, origin_.picks, how, operand_of(static_cast<X&&>(values)),
-                   origin_.position);
+    if (!origin_) throw Error("scatter: this handle was rebound or moved from; write a(indices) = x");
+    const Origin& origin = *origin_;
+    expect_lasting(origin.source, "scatter");
+    scatter_picked(origin.source, origin.picks, how, operand_of(static_cast<X&&>(values)), origin.position);
   }
 
  private:
@@ -114,7 +117,7 @@ class Selection : public Array<T> {
     SourcePosition position;
   };
 
-  Origin origin_;
+  std::shared_ptr<const Origin> origin_;
 };
 
 }  // namespace offhand::detail

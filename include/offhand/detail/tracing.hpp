@@ -2,6 +2,7 @@
 // this thread, all of these add to the open trace and throw if there is none.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -46,15 +47,23 @@ OFFHAND_API std::vector<AnyArray> map_arrays(Operands arguments,
 OFFHAND_API void for_each_element(Operands arguments, Callback<void(AnyValues)> body);
 
 OFFHAND_API bool is_tracing();
+/// Whether it belongs to the open trace, and to a body that has not ended.
+OFFHAND_API bool is_usable(AnyValue value);
 
 /// A new variable that starts as `source`, converted.
 OFFHAND_API AnyValue new_variable(const Operand& source, DType dtype);
 /// One that outlives the branch or loop that makes it, and is 0 where that was never entered.
 OFFHAND_API AnyValue new_outermost_variable(AnyValue source);
 OFFHAND_API void assign_variable(AnyValue target, const Operand& source);
+/// The call of the user function throws `complaint`, unless something that is assigned to the variable is
+/// used.
+OFFHAND_API void expect_use(AnyValue variable, std::string_view complaint);
 /// As `apply_to_arrays`. The result is a new variable.
 OFFHAND_API AnyValue apply_to_values(Op op, DType type, Operands operands);
 
+/// Calls the body of a branch or a loop, whose callable object is `closure`. Throws if it changed a variable
+/// on the host's stack, and added no more to the trace than `copies` of its arguments.
+OFFHAND_API void trace_body(std::span<const std::byte> closure, std::size_t copies, Callback<void()> body);
 OFFHAND_API void trace_when(const Operand& condition, Callback<void()> then);
 OFFHAND_API void trace_when(const Operand& condition, Callback<void()> then, Callback<void()> otherwise);
 /// `type` is the integer type of the counter.
@@ -78,6 +87,11 @@ OFFHAND_API AnyValue load_at(const AnyArray& table, Operands indices, SourcePosi
 OFFHAND_API AnyValue load_at(AnyLocal local, const Operand& index, SourcePosition position);
 /// `place` is a result of `load_at`. The load is dropped if nothing reads it.
 OFFHAND_API void store_at(AnyValue place, const Operand& source);
+/// What the place holds now.
+OFFHAND_API AnyValue reload_at(AnyValue place);
+/// Memory that lasts as long as the trace, for the object that stands for a place.
+inline constexpr std::size_t place_bytes = 24;
+OFFHAND_API void* room_for_place();
 /// `op` is add, minimum or maximum. Returns the old value.
 OFFHAND_API AnyValue atomic_at(Op op, AnyValue place, const Operand& source);
 

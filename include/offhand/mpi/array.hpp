@@ -112,17 +112,27 @@ class Array : public detail::DistributedBase {
   }
 
   template <detail::IsShareable X>
-  void assign(X&& source) const {
+  void assign(X&& source) const& {
     const auto write = [](const auto& to, auto from) { to.assign(std::move(from)); };
     detail::on_shares("assign", write, *this, static_cast<X&&>(source));
+  }
+  template <detail::IsShareable X>
+  void assign(X&& source) const&& {
+    expect_lasting("assign");
+    assign(static_cast<X&&>(source));
   }
 
 #define OFFHAND_COMPOUND(symbol, name)                                               \
   template <detail::IsShareable X>                                                   \
-  const Array& operator symbol(X&& source) const {                                   \
+  const Array& operator symbol(X&& source) const& {                                  \
     const auto write = [](const auto& to, auto from) { to symbol std::move(from); }; \
     detail::on_shares(#symbol, write, *this, static_cast<X&&>(source));              \
     return *this;                                                                    \
+  }                                                                                  \
+  template <detail::IsShareable X>                                                   \
+  const Array& operator symbol(X&& source) const&& {                                 \
+    expect_lasting(#symbol);                                                         \
+    return *this symbol static_cast<X&&>(source);                                    \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
 #undef OFFHAND_COMPOUND
@@ -132,6 +142,12 @@ class Array : public detail::DistributedBase {
   detail::DistributedView<T> operator()(const Slice& rows, const Rest&... rest) const {
     const detail::Subscript subscripts[] = {rows, detail::subscript_of(rest)...};
     return detail::DistributedView<T>(detail::view_distributed(erased_, subscripts));
+  }
+
+ private:
+  void expect_lasting(const char* operation) const {
+    detail::attempt(detail::Frame(operation, erased_),
+                    [&] { detail::expect_lasting(detail::local_of(erased_), operation); });
   }
 };
 
@@ -154,7 +170,7 @@ class DistributedView : public mpi::Array<T> {
   }
   template <IsShareable X>
   void operator=(X&& source) && {
-    this->assign(static_cast<X&&>(source));
+    std::move(*this).assign(static_cast<X&&>(source));
   }
 };
 

@@ -1,5 +1,5 @@
 // Views that add, drop, reorder or reverse axes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/indexing/masks.hpp"
 #include "api/indexing/picked.hpp"
@@ -11,7 +11,7 @@ namespace {
 AnyArray gather(const AnyArray& array, Picks picks, const char* operation, SourcePosition position) {
   const api::Picked picked(array, picks, operation, position);
   const auto body = [&](AnyValues at) { return std::vector{picked.element(at)}; };
-  return std::move(api::map(api::operands_of(picked.arguments()), body, operation)[0]);
+  return api::as_picked(std::move(api::map(api::operands_of(picked.arguments()), body, operation)[0]));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Operations that are plain elementwise work on coordinates and views, and so fuse in both directions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "api/indexing/masks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/elementwise.hpp"
 #include "api/indexing/compaction.hpp"
@@ -113,7 +113,7 @@ AnyArray select_masked(const AnyArray& array, const AnyArray& mask) {
 
   const std::int64_t width = element_count(row);
   const AnyArray table = view_reshaped(array, width == 1 ? Shape{mask.size()} : Shape{mask.size(), width});
-  return view_reshaped(api::rows_at(table, chosen.positions(), name), shape);
+  return api::as_picked(view_reshaped(api::rows_at(table, chosen.positions(), name), shape));
 }
 
 void assign_masked(const AnyArray& array, const AnyArray& mask, const Operand& values) {

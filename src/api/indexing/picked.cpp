@@ -1,6 +1,6 @@
 #include "api/indexing/picked.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Operations whose every element is one load, at coordinates that follow from its own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "backends/cpu/maths.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

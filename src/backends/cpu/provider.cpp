@@ -1,18 +1,19 @@
 #include "backends/cpu/provider.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <mutex>
+#include <thread>
+#include <utility>
 
 #include "backends/cpu/background.hpp"
-#include "backends/cpu/compiled/native_kernel.hpp"
-#include "backends/cpu/divergence.hpp"
-#include "backends/cpu/interpreter/program.hpp"
 #include "backends/cpu/memory.hpp"
 #include "backends/cpu/openblas.hpp"
 #include "backends/cpu/settings.hpp"
+#include "backends/cpu/tiered_kernel.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/interrupts.hpp"
 #include "support/log.hpp"
@@ -24,43 +25,16 @@ namespace {
 
 using runtime::Region;
 
-/// A millisecond or two in the interpreter.
-constexpr double work_worth_compiling = 1 << 24;
-/// Smaller launches that add up to about the time of a compile are the steps of a loop, with more to come.
-constexpr double work_of_a_compile = 1 << 28;
-/// A launch below this would bring its compile long after a loop's first steps, so it does not count.
-constexpr double least_counted_work = 1 << 19;
-/// A step of the interpreter costs this much however few lanes it has. A sort, scan or count has many with
-/// one.
-constexpr double work_of_a_step = 32;
 /// Some tens of microseconds: less does not pay for waking a thread.
 constexpr double work_per_thread = 1 << 17;
 /// Perhaps a second, which someone may want to interrupt.
 constexpr double work_worth_leaving = 0x1p33;
 constexpr std::size_t copied_per_block = 1 << 20;
 
-struct InterpretedKernel {
-  void run(const std::uint64_t* arguments, std::int64_t begin, std::int64_t end, std::byte* scratch) const {
-    steps_taken += program.run(arguments, begin, end, scratch);
-  }
+/// How long a user's loop may go on after an interrupt, so that one which was about to end is not lost.
+constexpr std::chrono::seconds grace_after_interrupt{1};
 
-  const Program program;
-  const std::size_t scratch_bytes = program.scratch_bytes;
-  mutable std::atomic<std::int64_t> steps_taken = 0;
-};
-
-struct CpuExecutable final : runtime::Executable {
-  explicit CpuExecutable(const ir::Kernel& kernel) : kernel(kernel), interpreted{translate(kernel)} {}
-
-  const ir::Kernel kernel;
-  const InterpretedKernel interpreted;
-  /// Then the order of blocks can show: in printed lines, in the fault that is reported, in a float's
-  /// rounding.
-  const bool has_atomics = std::ranges::any_of(kernel.code, is_atomic, &ir::Instruction::code);
-  std::optional<NativeKernel> native;
-  double interpreted_work = 0;
-  bool only_interprets = false;
-};
+using Flag = std::shared_ptr<std::atomic<bool>>;
 
 class CpuBackend final : public runtime::Backend {
  public:
@@ -82,26 +56,38 @@ class CpuBackend final : public runtime::Backend {
   }
 
   std::unique_ptr<runtime::Executable> compile(const ir::Kernel& kernel) override {
-    return std::make_unique<CpuExecutable>(kernel);
+    return std::make_unique<TieredKernel>(kernel);
   }
 
   std::unique_ptr<runtime::Queue> make_queue() override;
 
-  void launch(CpuExecutable& executable, const runtime::Launch& launch) {
+  runtime::Abilities abilities() const override { return {.stops_launches = true}; }
+
+  void interrupt() override {
+    const std::lock_guard lock(stop_mutex_);
+    std::thread([stop = std::exchange(stop_, std::make_shared<std::atomic<bool>>())] {
+      std::this_thread::sleep_for(grace_after_interrupt);
+      *stop = true;
+    }).detach();
+  }
+
+  void launch(TieredKernel& kernel, const runtime::Launch& launch) {
     const int threads =
         threads_for(std::min(launch.work / work_per_thread, static_cast<double>(launch.blocks)));
-    if (!executable.native && !executable.only_interprets && wants_compiler(executable, launch))
-      compile_natively(executable);
-    if (executable.native) {
+    if (kernel.is_undecided() && wants_compiler(kernel, launch)) start_compiler(kernel);
+    kernel.await_compiler(launch);
+    if (kernel.is_native()) {
       // A lone thread goes back and forth, so that it starts on what the last launch left in its cache.
-      const bool turns = threads == 1 && launch.blocks > 1 && !executable.has_atomics;
+      const bool turns = threads == 1 && launch.blocks > 1 && !kernel.has_atomics();
       if (turns) went_backwards_ = !went_backwards_;
-      return run(*executable.native, threads, launch, turns && went_backwards_);
+      return run(kernel.tiers(), threads, launch, turns && went_backwards_);
     }
-    run(executable.interpreted, threads, launch, false);
-    const auto steps = static_cast<double>(executable.interpreted.steps_taken.exchange(0));
-    const double work = std::max(launch.work, steps * work_of_a_step);
-    if (work >= least_counted_work) executable.interpreted_work += work;
+    using Clock = std::chrono::steady_clock;
+    const bool is_timed = kernel.tiers().native != nullptr;
+    const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
+    run(kernel.tiers(), threads, launch, false);
+    kernel.count_interpreted(launch, steps_taken_.exchange(0),
+                             is_timed ? Clock::now() - start : Clock::duration());
   }
 
   runtime::MatrixLibrary* openblas() {
@@ -135,60 +121,69 @@ class CpuBackend final : public runtime::Backend {
     return compiler_.has_value();
   }
 
-  bool wants_compiler(const CpuExecutable& executable, const runtime::Launch& launch) const {
-    if (settings_.tier != Tier::automatic) return settings_.tier == Tier::compiler;
-    return launch.work >= work_worth_compiling || executable.interpreted_work >= work_of_a_compile;
+  bool wants_compiler(const TieredKernel& kernel, const runtime::Launch& launch) const {
+    return settings_.tier == Tier::automatic ? kernel.is_worth_compiling(launch)
+                                             : settings_.tier == Tier::compiler;
   }
 
   /// The interpreter gives the same results, so a failure ends the launch only if the tier was forced.
-  void compile_natively(CpuExecutable& executable) {
+  void start_compiler(TieredKernel& kernel) {
     const bool forced = settings_.tier == Tier::compiler;
-    const bool can_compile = has_compiler();
     try {
-      if (can_compile) {
-        executable.native.emplace(executable.kernel, *compiler_);
-      } else if (!settings_.compiler.empty()) {
+      if (has_compiler()) return forced ? kernel.compile_now(*compiler_) : kernel.compile_behind(*compiler_);
+      if (!settings_.compiler.empty())
         throw DeviceError(
             fmt::format("cpu: OFFHAND_CC must name a program, but is {:?}", settings_.compiler));
-      } else if (forced) {
-        throw DeviceError("cpu: OFFHAND_CPU_TIER is compiler, but PATH has no cc, gcc or clang");
-      } else if (logs(LogTopic::compile)) {
-        log(LogTopic::compile, fmt::format("cpu: PATH has no cc, gcc or clang, so kernel {} is interpreted",
-                                           executable.kernel.name));
+      if (forced) throw DeviceError("cpu: OFFHAND_CPU_TIER is compiler, but PATH has no cc, gcc or clang");
+      if (logs(LogTopic::compile)) {
+        log(LogTopic::compile,
+            fmt::format("cpu: PATH has no cc, gcc or clang, so kernel {} is interpreted", kernel.name()));
       }
     } catch (const DeviceError& error) {
       if (forced) throw;
-      warn_once("cpu compiler",
-                fmt::format("{}\nThe slower interpreter runs such kernels instead.", error.what()));
+      warn_of_failed_compile(error);
     }
-    executable.only_interprets = !executable.native;
+    kernel.never_compile();
   }
 
   int threads_for(double wanted) const {
     return static_cast<int>(std::clamp(wanted, 1.0, static_cast<double>(pool_.size())));
   }
 
-  template <class Runnable>
-  void run(const Runnable& kernel, int threads, const runtime::Launch& launch, bool backwards) {
-    const std::size_t share = (kernel.scratch_bytes + 127) & ~std::size_t{127};
+  void run(const Tiers& tiers, int threads, const runtime::Launch& launch, bool backwards) {
+    const std::size_t share = (tiers.scratch_bytes() + 127) & ~std::size_t{127};
     std::byte* scratch = reserve_scratch(share * threads);
-    const auto perform = [=, this, &kernel, first = launch.first_block,
-                          blocks = launch.blocks](const std::uint64_t* arguments) {
+    const auto perform = [=, this, first = launch.first_block, blocks = launch.blocks](
+                             const Tiers& kernel, const std::uint64_t* arguments,
+                             const std::atomic<bool>& stopped) {
       const DefaultFloatEnvironment environment;
       pool_.run(threads, blocks, [&](int seat, std::int64_t begin, std::int64_t end) {
-        if (!backwards) return kernel.run(arguments, first + begin, first + end, scratch + share * seat);
-        for (std::int64_t block = first + end; block > first + begin; --block)
-          kernel.run(arguments, block - 1, block, scratch + share * seat);
+        const auto run_blocks = [&](std::int64_t from, std::int64_t to) {
+          if (const std::int64_t steps =
+                  kernel.run(arguments, first + from, first + to, scratch + share * seat, stopped))
+            steps_taken_ += steps;
+        };
+        if (!backwards) return run_blocks(begin, end);
+        for (std::int64_t block = end; block > begin; --block) run_blocks(block - 1, block);
       });
     };
     // A long launch is left to finish on its own, if the caller can be interrupted while it waits for it.
+    static constexpr std::atomic<bool> never = false;
     const bool is_first = background.is_idle();
     if (is_first && (launch.work < work_worth_leaving || runtime::interrupt_check == nullptr))
-      return perform(launch.arguments.data());
-    background.add([perform, words = std::vector(launch.arguments.begin(), launch.arguments.end())] {
-      perform(words.data());
+      return perform(tiers, launch.arguments.data(), never);
+    background.add([perform, tiers, words = std::vector(launch.arguments.begin(), launch.arguments.end()),
+                    record = launch.stop_record, stop = launch.stop_record != 0 ? next_stop() : nullptr] {
+      perform(tiers, words.data(), stop ? *stop : never);
+      if (stop && *stop)
+        std::memcpy(pointer_to({.address = record}), &runtime::stopped_mark, sizeof(std::uint64_t));
     });
     if (is_first) background.wait_for(std::chrono::milliseconds(100));
+  }
+
+  Flag next_stop() {
+    const std::lock_guard lock(stop_mutex_);
+    return stop_;
   }
 
   std::byte* reserve_scratch(std::size_t bytes) {
@@ -210,6 +205,9 @@ class CpuBackend final : public runtime::Backend {
   std::atomic<std::size_t> allocated_bytes_;
   runtime::Buffer scratch_;
   bool went_backwards_ = false;
+  std::atomic<std::int64_t> steps_taken_ = 0;  ///< by the interpreter
+  std::mutex stop_mutex_;
+  Flag stop_ = std::make_shared<std::atomic<bool>>();                ///< which the next interrupt sets
   std::optional<std::unique_ptr<runtime::MatrixLibrary>> openblas_;  ///< once it has been looked for
 };
 
@@ -219,7 +217,7 @@ class CpuQueue final : public runtime::Queue {
   explicit CpuQueue(CpuBackend& backend) : backend_(backend) {}
 
   void launch(runtime::Executable& kernel, const runtime::Launch& launch) override {
-    backend_.launch(static_cast<CpuExecutable&>(kernel), launch);
+    backend_.launch(static_cast<TieredKernel&>(kernel), launch);
   }
 
   void upload(Region to, const void* from) override {

@@ -1,6 +1,6 @@
 #include "backends/cpu/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <string_view>

@@ -1,6 +1,6 @@
 #include "backends/cuda/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cuda/context.hpp"
 #include "diagnose/catalogue.hpp"

@@ -1,6 +1,6 @@
 #include "backends/cuda/pointers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 

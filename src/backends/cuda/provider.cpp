@@ -1,6 +1,6 @@
 #include "backends/cuda/provider.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

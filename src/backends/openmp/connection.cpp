@@ -1,6 +1,6 @@
 #include "backends/openmp/connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>

@@ -3,6 +3,7 @@
 #include "backends/openmp/dialect.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

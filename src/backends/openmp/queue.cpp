@@ -1,6 +1,6 @@
 #include "backends/openmp/queue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

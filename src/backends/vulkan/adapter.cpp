@@ -1,6 +1,7 @@
 #include "backends/vulkan/adapter.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string_view>

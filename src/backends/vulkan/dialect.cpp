@@ -1,7 +1,7 @@
 // The half of the dialect that spells memory and control flow.
 #include "backends/vulkan/dialect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

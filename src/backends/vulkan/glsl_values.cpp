@@ -1,6 +1,6 @@
 #include "backends/vulkan/glsl_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "backends/vulkan/loader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "diagnose/catalogue.hpp"
 #include "offhand/errors.hpp"

@@ -1,9 +1,10 @@
 #include "backends/vulkan/pipeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "backends/vulkan/glsl_module.h"
 #include "runtime/disk_cache.hpp"
@@ -119,6 +120,9 @@ void Pipeline::dispatch(std::span<std::uint64_t> pushed, std::int64_t first_bloc
       vk.vkCmdDispatch(commands, static_cast<std::uint32_t>(std::min(blocks - done, most_blocks)), 1, 1);
     }
   });
+  // lavapipe compiles a shader on a thread of its own, when it first runs. If that were left to the exit,
+  // LLVM's static objects might be gone.
+  if (!std::exchange(has_run_, true) && context_->adapter.is_software()) timeline_->wait(timeline_->submit());
 }
 
 }  // namespace offhand::backends::vulkan

@@ -29,6 +29,7 @@ class Pipeline final : public runtime::Executable {
   ArgumentLayout arguments_;
   Owned<VkPipelineLayout> layout_;
   Owned<VkPipeline> pipeline_;
+  mutable bool has_run_ = false;
 };
 
 }  // namespace offhand::backends::vulkan

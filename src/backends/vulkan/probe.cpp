@@ -1,6 +1,6 @@
 #include "backends/vulkan/probe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

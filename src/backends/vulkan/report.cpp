@@ -1,6 +1,7 @@
 #include "backends/vulkan/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

@@ -1,6 +1,6 @@
 #include "diagnose/health/doctor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

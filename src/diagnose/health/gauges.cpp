@@ -1,6 +1,6 @@
 #include "diagnose/health/gauges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace offhand::diagnose {
 namespace {

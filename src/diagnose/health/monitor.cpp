@@ -1,6 +1,6 @@
 #include "diagnose/health/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <csignal>

@@ -1,6 +1,6 @@
 #include "diagnose/health/nvml.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "offhand/errors.hpp"
 

@@ -1,6 +1,6 @@
 #include "diagnose/health/stress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdlib>

@@ -1,6 +1,7 @@
 #include "diagnose/health/vigil.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "diagnose/logs/judge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // Seeded logs made from the samples, the catalogue's phrases and noise. OFFHAND_TEST_SEED is the first seed,
 // and OFFHAND_TEST_LOGS how many to try.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,6 @@
 #include "diagnose/logs/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <set>

@@ -1,6 +1,6 @@
 // The OpenMP target back end under Clang's host offload. A process finds its compiler once, so each test
 // has its own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "backends/cpu/compiled/dialect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -89,8 +89,9 @@ HELPER void stream(char* to, const char* from, long long bytes) {
 #endif)";
 
 constexpr const char* entry = R"(
-void {}(const u64* arguments, long long begin, long long end, char* scratch, const Maths* maths) {{
-  for (; begin < end; ++begin) run_block(arguments, begin, scratch, maths);
+void {}(const u64* arguments, long long begin, long long end, char* scratch, const Maths* maths,
+        const volatile bool* stopped) {{
+  for (; begin < end; ++begin) run_block(arguments, begin, scratch, maths, stopped);
 #ifdef STREAMS
   __asm__ volatile("sfence" ::: "memory");
 #endif
@@ -110,7 +111,7 @@ class Dialect final : public emit::Printer {
  private:
   Text signature() override {
     return "static void run_block(const u64* __restrict__ arguments, long long block, char* scratch, "
-           "const Maths* maths)";
+           "const Maths* maths, const volatile bool* stopped)";
   }
 
   Text slot(std::uint64_t index) override { return fmt::format("arguments[{}]", index); }
@@ -220,13 +221,45 @@ class Dialect final : public emit::Printer {
       define(stream);
       line(fmt::format("stream((char*)({} + {}), (const char*){}, {} * {});", name(it.a), name(it.b),
                        name(it.c), name(it.d), size_of(it.type)));
+    } else if (opens_construct(it.code) && (it.flags & ir::unbounded)) {
+      open_stoppable_loop(id);
     } else {
+      const bool ends_chunks = it.code == Code::end && open_constructs().back() == chunked_;
+      if (ends_chunks) line("}");
       Printer::statement(id);
     }
   }
 
+  bool is_innermost(const ir::Instruction& loop) const {
+    int depth = 1;
+    for (const ir::Instruction* it = &loop + 1; depth > 0; ++it) {
+      if (it->code == Code::loop || it->code == Code::repeat || it->code == Code::lanes) return false;
+      depth += opens_construct(it->code) - (it->code == Code::end);
+    }
+    return true;
+  }
+
+  /// A test in each round would slow a tight counted loop, so that is strip-mined, with a test for each
+  /// chunk.
+  void open_stoppable_loop(ir::Id id) {
+    const ir::Instruction& it = kernel()[id];
+    if (it.code == Code::repeat || !is_innermost(it)) {
+      Printer::statement(id);
+      return line("if (__builtin_expect(*stopped, 0)) return;");
+    }
+    chunked_ = id;
+    open(id, fmt::format("for ({0} {1} = {2}, until; {1} < {3};) {{", type(it.type), name(id), name(it.a),
+                         name(it.b)));
+    line(
+        fmt::format("until = {0}; if (__builtin_expect((u64)until - (u64){1} > 1 << 20, 0)) "
+                    "{{ if (*stopped) return; until = {1} + (1 << 20); }}",
+                    name(it.b), name(id)));
+    line(fmt::format("for (; {0} < until; {0} += {1}) {{", name(id), name(it.c)));
+  }
+
   Source source_;
   std::size_t stack_bytes_ = 0;
+  ir::Id chunked_ = ir::none;
 };
 
 }  // namespace

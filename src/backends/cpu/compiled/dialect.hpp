@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -13,7 +14,7 @@ namespace offhand::backends::cpu {
 /// Header-free C, for GCC and Clang, that exports one `Entry`.
 struct Source {
   using Entry = void (*)(const std::uint64_t* arguments, std::int64_t begin, std::int64_t end,
-                         std::byte* scratch, const MathsLoop* maths);
+                         std::byte* scratch, const MathsLoop* maths, const std::atomic<bool>* stopped);
   static constexpr const char* entry_name = "offhand_run";
 
   std::string text;

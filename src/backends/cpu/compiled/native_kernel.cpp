@@ -1,17 +1,27 @@
 #include "backends/cpu/compiled/native_kernel.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace offhand::backends::cpu {
 
-NativeKernel::NativeKernel(const ir::Kernel& kernel, const runtime::CCompiler& compiler) {
-  Source source = print_c(kernel);
-  scratch_bytes = source.scratch_bytes;
-  maths_ = std::move(source.maths);
-  library_ = {runtime::load_object("cpu", kernel.name, compiler.build(kernel.name, source.text)), dlclose};
+NativeKernel::NativeKernel(const ir::Kernel& kernel, const runtime::CCompiler& compiler)
+    : name_(kernel.name), source_(print_c(kernel)) {
+  job_ = std::make_unique<Job>(Job{compiler, compiler.entry_for(name_, source_.text)});
+  if (const std::optional<std::string> object = job_->cached.find()) load(*object);
+}
+
+void NativeKernel::compile(const std::atomic<bool>* cancelled) {
+  load(job_->cached.fill([&] { return job_->compiler.run(name_, source_.text, cancelled); }));
+}
+
+void NativeKernel::load(const std::string& object) {
+  library_ = {runtime::load_object("cpu", name_, object), dlclose};
   entry_ = reinterpret_cast<Source::Entry>(dlsym(library_.get(), Source::entry_name));
-  if (!entry_) throw DeviceError(fmt::format("cpu: compiled kernel {} has no entry point", kernel.name));
+  if (!entry_) throw DeviceError(fmt::format("cpu: compiled kernel {} has no entry point", name_));
+  ready_ = true;
+  job_.reset();
+  std::string().swap(source_.text);
 }
 
 }  // namespace offhand::backends::cpu

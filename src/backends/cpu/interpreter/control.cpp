@@ -15,6 +15,11 @@ const Step* jump_unless(const Step* step, Frame& frame) {
   return step + step->jump;
 }
 
+const Step* jump_or_exit(const Step* step, Frame& frame) {
+  frame.gave_up = *frame.exits.stopped || *frame.exits.superseded;
+  return frame.gave_up ? nullptr : step + step->jump;
+}
+
 const Step* address(const Step* step, Frame& frame) {
   frame.output<std::byte>(step);
   return step + 1;
@@ -81,6 +86,7 @@ Action control_action(Control control) {
     case Control::stop: return stop;
     case Control::jump: return jump;
     case Control::jump_unless: return jump_unless;
+    case Control::jump_or_exit: return jump_or_exit;
     case Control::address: return address;
     case Control::next_lanes: return next_lanes;
     case Control::narrow: return vectorised<narrow>();

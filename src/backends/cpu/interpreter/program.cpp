@@ -93,18 +93,19 @@ void lay_out(Program& program, const std::vector<Storage>& storage) {
   }
 }
 
-std::int64_t Program::run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
-                          std::byte* scratch) const {
+Program::Progress Program::run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
+                               std::byte* scratch, const std::atomic<bool>& switches, Exits exits) const {
   auto* slots = reinterpret_cast<std::uint64_t*>(scratch);
   std::copy(constants.begin(), constants.end(), std::copy_n(argument_block, arguments, slots));
-  Frame frame{scratch, reinterpret_cast<std::uint16_t*>(scratch + parked_offset), width};
+  Frame frame{scratch, reinterpret_cast<std::uint16_t*>(scratch + parked_offset), width, exits};
   std::fill_n(frame.parked, width, 0);
-  std::int64_t taken = 0;
-  for (std::int64_t block = begin; block < end; ++block) {
+  std::int64_t taken = 0, block = begin;
+  for (; block < end && !switches; ++block) {
     frame.set(block_slot, block);
     for (const Step* step = steps.data(); step; ++taken) step = step->action(step, frame);
+    if (frame.gave_up) break;
   }
-  return taken;
+  return {block, taken};
 }
 
 }  // namespace offhand::backends::cpu

@@ -21,9 +21,14 @@ struct Program {
   std::size_t parked_offset = 0;
   std::size_t scratch_bytes = 0;
 
-  /// Returns the number of steps that it took. `scratch` is aligned to 64 bytes.
-  std::int64_t run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end,
-                   std::byte* scratch) const;
+  struct Progress {
+    std::int64_t next_block;  ///< the first that is not done
+    std::int64_t steps;
+  };
+
+  /// Runs blocks until `end`, or until `switches` is set. `scratch` is aligned to 64 bytes.
+  Progress run(const std::uint64_t* argument_block, std::int64_t begin, std::int64_t end, std::byte* scratch,
+               const std::atomic<bool>& switches, Exits exits) const;
 };
 
 /// What a slot points at in scratch memory.

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -40,6 +41,12 @@ struct Step {
   MathsLoop maths = nullptr;
 };
 
+/// When to give up a block, at the top of a user's loop.
+struct Exits {
+  const std::atomic<bool>* stopped;
+  const std::atomic<bool>* superseded;
+};
+
 struct Frame {
   std::byte* scratch;
   /// For each lane, 0 while it is active, or else the level of the construct in which it waits: an odd one
@@ -47,8 +54,10 @@ struct Frame {
   /// those that wake lanes runs without an active lane.
   std::uint16_t* parked;
   int width;
+  Exits exits;
   int lanes = 0;
   int active = 0;
+  bool gave_up = false;
 
   bool all_active() const { return active == lanes; }
 
@@ -128,12 +137,13 @@ enum class Control : std::uint8_t {
   stop,
   jump,
   jump_unless,
-  address,     ///< points the result at its storage
-  next_lanes,  ///< starts the lanes from the first input up to the second, or jumps if there are none
-  narrow,      ///< parks the lanes whose input is false; but if all are, parks none and jumps
-  exchange,    ///< parks the active lanes for the `end` and wakes those of `otherwise`; jumps if none
-  wake,        ///< wakes the lanes of this level; jumps if none is active even then
-  park,        ///< parks every active lane, and jumps
+  jump_or_exit,  ///< gives up the block if one of the `Exits` is set
+  address,       ///< points the result at its storage
+  next_lanes,    ///< starts the lanes from the first input up to the second, or jumps if there are none
+  narrow,        ///< parks the lanes whose input is false; but if all are, parks none and jumps
+  exchange,      ///< parks the active lanes for the `end` and wakes those of `otherwise`; jumps if none
+  wake,          ///< wakes the lanes of this level; jumps if none is active even then
+  park,          ///< parks every active lane, and jumps
 };
 Action control_action(Control control);
 

@@ -276,7 +276,7 @@ class Translator {
       compute_into(counter, Code::bitcast, {compute(Code::add, counter.type, {counter, places_[opening.c]})});
     }
     if (opening.code != Code::when && opening.code != Code::region) {
-      const int back = control(Control::jump);
+      const int back = control(opening.flags & ir::unbounded ? Control::jump_or_exit : Control::jump);
       program_.steps[back].jump = construct.top - back;
     }
     vectors_.resize(construct.known_vectors);

@@ -1,0 +1,46 @@
+"""Tells an argument that nothing else refers to, so that a write to it would be lost."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+
+from . import _core
+from ._base import Array
+from ._errors import Error
+
+
+def _count_in_parameter(x: object) -> int:
+    return sys.getrefcount(x)
+
+
+def _count_in_starred(*arguments: object) -> int:
+    for x in arguments:
+        return sys.getrefcount(x)
+    return 0
+
+
+# What the interpreter itself holds differs between versions, so it is measured.
+IN_PARAMETER = _count_in_parameter(object())
+IN_STARRED = _count_in_starred(object())
+
+
+def is_unnamed(x: Array) -> bool:
+    """Given that its count of references is a temporary's. Python 3.14 lends a local without counting."""
+    if not _core.is_only_handle(x):
+        return False
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("offhand."):
+        frame = frame.f_back
+    return (
+        sys.version_info < (3, 14) or frame is None or all(each is not x for each in frame.f_locals.values())
+    )
+
+
+def refuse_write(x: Array) -> None:
+    """For a write to what is about to be dropped. A copy that indexing made looks like part of its source."""
+    if _core.is_picked(x) and not hasattr(x, "_row_of") and is_unnamed(x):
+        raise Error(
+            "the write would be lost, since a mask, an index array or take gives a copy, and nothing keeps "
+            "this one; write through one subscript, as in a[indices, 0] = x, or name the copy first"
+        )
