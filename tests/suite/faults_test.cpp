@@ -1,4 +1,6 @@
 // Every index is checked.
+#include <thread>
+
 #include "child.hpp"
 #include "watching.hpp"
 
@@ -177,6 +179,23 @@ TEST_F(Faults, SyncRaisesEachFaultOnceAndInOrder) {
   expect_error<IndexError>([] { oh::sync(); }, {"555"});
   expect_error<IndexError>([] { oh::sync(); }, {"666"});
   EXPECT_EQ(other.to_vector(), (Ints{7, 0}));
+}
+
+TEST_F(Faults, AnotherThreadCannotTakeAFaultAway) {
+  scatter(table, {0, 137});
+  std::thread([] { EXPECT_THROW(oh::sync(), IndexError); }).join();
+  EXPECT_THROW(table.to_vector(), IndexError);
+
+  scatter(table, {0, 137});
+  std::thread([&] { EXPECT_THROW(table.to_vector(), IndexError); }).join();
+  EXPECT_THROW(table.to_vector(), IndexError);
+  EXPECT_EQ(table(0).item(), 7);
+}
+
+TEST_F(Faults, AFaultOfAThreadThatEndedIsRaisedOnce) {
+  std::thread([&] { scatter(table, {0, 137}); }).join();
+  EXPECT_THROW(table.to_vector(), IndexError);
+  EXPECT_EQ(table(0).item(), 7);
 }
 
 TEST_F(Faults, AFaultIsNotLostUnderLaterWork) {

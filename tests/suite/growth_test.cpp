@@ -43,6 +43,19 @@ TEST(Growth, ReadingPartOfAnIndexStoresNoneOfIt) {
   EXPECT_EQ(oh::full({huge}, 7)(5).item(), 7);
 }
 
+TEST(Growth, SmallResultsDoNotKeepTheirInputs) {
+  const Floats ones(60'000, 1);
+  std::vector<oh::Array<float>> sums, firsts;
+  const Meter meter;
+  for (int round = 0; round < 600; ++round) {
+    sums.push_back(oh::sum(oh::array(ones)));
+    firsts.push_back(oh::array(ones)(0) + 1);
+  }
+  EXPECT_LT(meter.in_use(), 64 << 20);
+  EXPECT_EQ(sums[300].item(), 60'000);
+  EXPECT_EQ(firsts[599].item(), 2);
+}
+
 TEST(OutOfMemory, AValueThatIsOnlyWorthKeepingIsRecomputedInstead) {
   if (!in_child()) return void(Child({"OFFHAND_MEMORY_LIMIT=1M"}).finish());
   const auto i = oh::index<int>({mebibyte / 2});

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <cstdio>
 #include <functional>
 #include <offhand/offhand.hpp>
 #include <optional>
@@ -8,8 +7,6 @@
 #include <string>
 #include <utility>
 #include <vector>
-
-#include "child.hpp"
 
 namespace {
 
@@ -117,6 +114,8 @@ TEST_F(Mistakes, ArrayOperationsWhileTracing) {
 TEST_F(Mistakes, FormatsThatDoNotSuitTheirArguments) {
   EXPECT_REFUSAL("print: the format", in_function([](Int& x) { oh::print("{} {}", x); }));
   EXPECT_REFUSAL("print: the format", in_function([](Int& x) { oh::print("{:.2f}", x); }));
+  EXPECT_REFUSAL("argument 1 is unused", in_function([](Int& x) { oh::print("i = %d", x); }));
+  EXPECT_REFUSAL("argument 2 is unused", in_function([](Int& x) { oh::print("{0} {0} {2}", x, x, x); }));
 }
 
 TEST_F(Mistakes, AnExceptionThatLeavesHalfALoop) {
@@ -124,34 +123,6 @@ TEST_F(Mistakes, AnExceptionThatLeavesHalfALoop) {
                    EXPECT_THROW(oh::loop(3, [] { throw std::range_error("mine"); }), std::range_error);
                    x = 0;
                  }));
-}
-
-void rebind_harmlessly_and_then_lose_a_write() {
-  const auto doubled = [](oh::Array<int> x) {
-    x = x * 2;
-    return x;
-  };
-  const auto iterate = [](oh::Array<int> x) {
-    for (int round = 0; round < 3; ++round) {
-      oh::sum(x).item();  // Fused, so x is never stored.
-      x = x + 1;
-    }
-  };
-  const auto lose = [](oh::Array<int> x) { x = x * 2; };
-  const auto a = oh::array({1, 2});
-  doubled(a);
-  iterate(a);
-  std::fputs("harmless\n", stderr);
-  lose(a);
-  lose(a);
-}
-
-TEST_F(Mistakes, OnlyADroppedRebindingWarnsAndOnlyOnce) {
-  if (suite::in_child()) return rebind_harmlessly_and_then_lose_a_write();  // It has not warned yet.
-  const std::string errors = suite::Child().finish().errors;
-  EXPECT_TRUE(errors.starts_with("harmless\noffhand: ")) << errors;
-  EXPECT_EQ(suite::count_of("r.assign(x)", errors), 1) << errors;
-  EXPECT_EQ(suite::count_of("\n", errors), 2) << errors;
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
 // The files here are made byte by byte. tests/npy checks every type and order against NumPy itself.
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <offhand/offhand.hpp>
 #include <thread>
@@ -221,6 +225,44 @@ TEST_F(Npy, SavingFollowsLinksAndKeepsPermissions) {
   EXPECT_TRUE(fs::is_symlink(link));
   EXPECT_EQ(fs::status(path()).permissions(), fs::perms{0640});
   EXPECT_EQ(oh::load<int>(path()).item(), 2);
+}
+
+TEST_F(Npy, SavingToARedirectedOutputKeepsWhatIsThere) {
+  const auto numbers = oh::array({1, 2}, oh::Device("cpu"));
+  oh::save(path(), numbers);
+  const std::string log = folder + "/log";
+  write_file(log, "before\n");
+  oh::testing::in_child([&] {
+    dup2(open(log.c_str(), O_WRONLY | O_APPEND), STDOUT_FILENO);
+    oh::save("/dev/stdout", numbers);
+    ASSERT_EQ(write(STDOUT_FILENO, "after", 5), 5);
+  });
+  EXPECT_EQ(read_file(log), "before\n" + read_file(path()) + "after");
+}
+
+TEST_F(Npy, AFileThatIsOpenGetsTheBytes) {
+  for (const std::string& old : {""s, std::string(1000, 'x')}) {
+    write_file(path(), old);
+    const int descriptor = open(path().c_str(), O_RDWR);
+    oh::save(path(), oh::array({1, 2}));
+    EXPECT_EQ(oh::load<int>("/proc/self/fd/" + std::to_string(descriptor)).to_vector(), (std::vector{1, 2}));
+    EXPECT_EQ(lseek(descriptor, 0, SEEK_END), 128 + 8);
+    close(descriptor);
+  }
+}
+
+TEST_F(Npy, AWriteWaitsForAnotherThreadsSave) {
+  const auto numbers = oh::zeros<int>({50'000});
+  std::atomic<bool> is_saving = true;
+  const std::jthread saver([&] {
+    for (int round = 0; round < 20; ++round) {
+      oh::save(path(), numbers);
+      const auto [low, high] = std::ranges::minmax(oh::load<int>(path()).to_vector());
+      EXPECT_EQ(low, high);
+    }
+    is_saving = false;
+  });
+  while (is_saving) EXPECT_NO_THROW(numbers += 1; oh::sync());
 }
 
 TEST_F(Npy, PassesThroughAPipe) {

@@ -1,5 +1,6 @@
 // `print` from a kernel.
 #include <algorithm>
+#include <complex>
 #include <sstream>
 
 #include "child.hpp"
@@ -40,6 +41,12 @@ TEST(Print, EachTypePrintsAsItself) {
   };
   EXPECT_EQ(printed_by([&] { oh::for_each(show, oh::array({-3})); }),
             Lines{"true -3 18446744073709551613 -0.3 -1.5 -0.43 0xff"});
+}
+
+TEST(Print, APrecisionAppliesToBothPartsOfAComplexNumber) {
+  const auto show = [](auto z) { oh::print("{:.3} {:.1f}|{:>16.3}", z, z, z); };
+  EXPECT_EQ(printed_by([&] { oh::for_each(show, oh::array({std::complex<float>(1.23456F, -9.87654F)})); }),
+            Lines{"(1.23-9.88j) (1.2-9.9j)|    (1.23-9.88j)"});
 }
 
 TEST(Print, TheFormatStaysText) {

@@ -158,6 +158,30 @@ TEST(Reductions, OfComplexNumbers) {
   EXPECT_EQ(oh::prod(a).item(), Complex(0, 1));
 }
 
+TEST(Reductions, NoPartialProductOverflows) {
+  Floats zero_first(1001, 9), alternating(100'000, 2);
+  zero_first[0] = 0;
+  for (std::size_t at = 1; at < alternating.size(); at += 2) alternating[at] = 0.5;
+  const auto expect_product = [](const oh::Array<float>& factors, float product) {
+    EXPECT_EQ(oh::prod(factors).item(), product);
+    EXPECT_EQ(oh::cumprod(factors)(-1).item(), product);
+    EXPECT_EQ(oh::prod(oh::cast<double>(factors)).item(), product);
+    EXPECT_EQ(oh::prod(oh::cast<std::complex<float>>(factors)).item(), std::complex<float>(product));
+  };
+  expect_product(oh::array(zero_first), 0);
+  expect_product(oh::arange<float>(100), 0);
+  expect_product(oh::array(alternating), 1);
+  EXPECT_EQ(oh::cumprod(oh::array(zero_first)).to_vector(), Floats(1001, 0));
+}
+
+TEST(Reductions, AProductThatIsOutOfRangeOrUndefinedStaysSo) {
+  EXPECT_EQ(oh::prod(oh::full<float>({1001}, -9)).item(), -INFINITY);
+  EXPECT_EQ(oh::prod(oh::full<float>({1000}, 0.1F)).item(), 0);
+  EXPECT_EQ(oh::prod(oh::array({0x1p-60F, 0x1p-60F, 0x1p127F})).item(), 128);
+  EXPECT_TRUE(std::isnan(oh::prod(oh::array({0.F, INFINITY})).item()));
+  EXPECT_TRUE(std::isnan(oh::prod(oh::array({0.F, NAN})).item()));
+}
+
 TEST(Reductions, LongSumsAreAsAccurateAsPairwiseOnes) {
   SKIP_IF_SMALL();
   EXPECT_NEAR(oh::sum(oh::full({1 << 25}, 0.3f)).item(), 10066330, 10066330 * 1e-5);

@@ -1,13 +1,12 @@
-// Seeded random programs must agree with eager evaluation. For a long run, set OFFHAND_TEST_PROGRAMS to their
-// number and OFFHAND_TEST_SEED to the first seed. OFFHAND_TEST_ECHO=1 prints each line before it runs.
+// Seeded random programs must agree with eager evaluation. OFFHAND_TEST_ECHO=1 prints each line before it runs.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <offhand/evaluation.hpp>
 
 #include "lockstep.hpp"
+#include "seeds.hpp"
 
 namespace suite::model {
 namespace {
@@ -503,19 +502,10 @@ class Program {
   TwinPtr favourite_;  ///< the array being written, so that sources often overlap it
 };
 
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
-
 TEST(RandomPrograms, AgreeWithEagerEvaluation) {
-  // Where kernels are compiled, nearly each one of a program is new.
-  const char* tier = std::getenv("OFFHAND_CPU_TIER");
-  const bool interpreted = tier != nullptr && std::string(tier) == "interpreter";
-  const std::uint64_t first = setting("OFFHAND_TEST_SEED", 1);
-  const std::uint64_t count = setting("OFFHAND_TEST_PROGRAMS", interpreted ? 300 : 4);
   int failures = 0;
-  for (std::uint64_t seed = first; seed - first < count && failures < 3; ++seed) {
+  for (const std::uint64_t seed : seeds(4)) {
+    if (failures == 3) break;
     const bool echo = setting("OFFHAND_TEST_ECHO", 0) != 0;
     if (echo) std::fprintf(stderr, "seed %s\n", std::to_string(seed).c_str());
     Lockstep run(echo);

@@ -9,7 +9,9 @@
 #include <fstream>
 #include <limits>
 #include <numeric>
+#include <sstream>
 
+#include "backends/cpu/tiered_kernel.hpp"
 #include "harness.hpp"
 #include "runtime/counters.hpp"
 
@@ -43,6 +45,12 @@ std::string error_of(Action action) {
   return "no error";
 }
 
+int status_of(pid_t child) {
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
 #define EXPECT_HOLDS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
 
 /// Has an empty cache, so that the compiler must run.
@@ -54,6 +62,12 @@ class Compiling : public testing::Test {
   }
   ~Compiling() override { std::filesystem::remove_all(folder); }
 
+  std::string script(const std::string& commands) const {
+    const std::string path = folder + "/broken cc";
+    std::ofstream(path) << "#!/bin/sh\n" << commands << '\n';
+    chmod(path.c_str(), 0700);
+    return path;
+  }
   int64_t compiles() const { return runtime::counters.kernels_compiled - compiles_before; }
 
   const std::string folder = make_folder();
@@ -137,15 +151,57 @@ TEST_F(Compiling, InterpretsWhereThereIsNoCompiler) {
 }
 
 TEST_F(Compiling, ReportsWhatAFailingCompilerSays) {
-  const std::string script = folder + "/broken cc";
-  std::ofstream(script) << "#!/bin/sh\necho out of order >&2\nexit 1\n";
-  chmod(script.c_str(), 0700);
-  const Setting compiler("OFFHAND_CC", script);
+  const Setting compiler("OFFHAND_CC", script("echo out of order >&2; exit 1"));
   Cpu automatic(""), forced("compiler");
   EXPECT_HOLDS(error_of([&] { divides(forced); }), "out of order");
-  testing::internal::CaptureStderr();
-  EXPECT_TRUE(divides(automatic));
-  EXPECT_HOLDS(testing::internal::GetCapturedStderr(), "out of order");
+  const std::string warnings = folder + "/warnings";
+  const pid_t child = fork();  // It is told at the latest as it exits.
+  if (child == 0) std::exit(std::freopen(warnings.c_str(), "w", stderr) != nullptr && divides(automatic) ? 0 : 1);
+  EXPECT_EQ(status_of(child), 0);
+  EXPECT_HOLDS((std::ostringstream() << std::ifstream(warnings).rdbuf()).str(), "out of order");
+}
+
+TEST_F(Compiling, AStalledCompilerHoldsUpNeitherTheWorkNorTheExit) {
+  const Setting compiler("OFFHAND_CC", script("exec sleep 1000"));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    Cpu cpu("");
+    std::exit(divides(cpu) && divides(cpu, runtime::unbounded_work) ? 0 : 1);
+  }
+  EXPECT_EQ(status_of(child), 0);
+}
+
+TEST_F(Compiling, AStalledCompilerIsStoppedAtItsDeadline) {
+  const runtime::CCompiler compiler("cpu", script("exec sleep 1000"), {}, "", std::chrono::milliseconds(50));
+  EXPECT_HOLDS(error_of([&] { compiler.build("k", "int x;"); }), "had not compiled kernel k after 0.05 s");
+}
+
+TEST_F(Compiling, ALongKernelTakesMoreWorkToBeWorthIt) {
+  Tasks out;
+  const ir::Memory values = out.output(DType::float32);
+  out.each(out.number(), 1000, [&](Value at) {
+    Value x = values.load(at);
+    for (int round = 0; round < 2000; ++round) x = x * 0.5F + 1.F;
+    values.store(at, x);
+  });
+  std::vector<float> numbers(1000);
+  Cpu("").run(out.finish(), {address(numbers), numbers.size()}, 1, 1 << 25);
+  EXPECT_EQ(numbers, std::vector<float>(1000, 2));
+  EXPECT_EQ(compiles(), 0);
+}
+
+TEST_F(Compiling, TheTiersMayChangeOverAtAnyTime) {
+  Cpu cpu("");
+  const auto negate = cpu.backend->compile(dividing_kernel(-1));
+  std::vector<float> values(500'000, 1);
+  const std::vector<std::uint64_t> arguments = {address(values), values.size()};
+  const auto& tiered = static_cast<backends::cpu::TieredKernel&>(*negate);
+  float sign = 1;
+  for (int round = 0; round < 1'000'000 && !tiered.is_native(); ++round, sign = -sign)
+    cpu.queue->launch(*negate, {.blocks = 500, .arguments = arguments, .work = 1e9});
+  EXPECT_TRUE(tiered.is_native());
+  EXPECT_EQ(values, std::vector<float>(values.size(), sign));
 }
 
 TEST(Settings, NonsenseIsRefused) {
@@ -219,9 +275,7 @@ TEST(Threads, WorkInAForkedChild) {
   ASSERT_TRUE(divides(cpu));
   const pid_t child = fork();
   if (child == 0) _exit(divides(cpu) ? 0 : 1);
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
+  EXPECT_EQ(status_of(child), 0);
   EXPECT_TRUE(divides(cpu));
 }
 
