@@ -99,6 +99,53 @@ def test_work_goes_on_after_an_interrupted_wait():
     assert run_script(script, OFFHAND_DEVICE="cpu") == "[11, 23]\n"
 
 
+@pytest.mark.parametrize("tier", ["interpreter", "compiler"])
+def test_ctrl_c_stops_an_endless_loop(tier):
+    script = """
+        import signal, offhand as oh
+        kept = oh.arange(3) + 1
+        oh.eval(kept)
+        a = oh.map(lambda x: oh.loop_while(lambda: x > 0, lambda: x.assign(x | 1)) or x, kept)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            a.tolist()
+        except KeyboardInterrupt:
+            print((kept * 2).tolist())
+        try:
+            a.tolist()
+        except oh.Error as error:
+            print("interrupt" in str(error))
+    """
+    assert run_script(script, OFFHAND_DEVICE="cpu", OFFHAND_CPU_TIER=tier) == "[2, 4, 6]\nTrue\n"
+
+
+UNREAD_WORK = """
+import offhand as oh
+oh.for_each(lambda i: oh.print("line {}", i), oh.index(1))
+oh.for_each(lambda i: oh.check(i < 0, "too large"), oh.index(1))
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "worker = context.Process(target=exec, args=(work, {})); worker.start(); worker.join()",
+        "pool = context.Pool(1); pool.apply(exec, (work, {})); pool.terminate()",
+    ],
+)
+def test_a_worker_shows_what_nothing_read(method, start):
+    script = f"""
+        import multiprocessing, offhand
+        context, work = multiprocessing.get_context({method!r}), {UNREAD_WORK!r}
+        {start}
+    """
+    with start_script(script, OFFHAND_DEVICE="cpu") as process:
+        output, errors = process.communicate(timeout=120)
+    assert output == "line 0\n" and "too large" in errors
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_multiprocessing(method):
     script = f"""

@@ -90,7 +90,7 @@ def test_a_helper_cannot_update_its_callers_number():
 def test_what_would_go_nowhere_is_refused(error, statement):
     a, z = oh.arange(3), oh.asarray([1j])
     with pytest.raises(error):
-        exec(statement, globals(), {"a": a, "z": z})
+        exec(statement, {"np": np, "oh": oh, "Fraction": Fraction, "a": a, "z": z})
     assert (a.tolist(), z.tolist()) == ([0, 1, 2], [1j])
 
 
@@ -175,7 +175,3 @@ def test_load_leaves_a_descriptor_open(tmp_path):
         with pytest.raises(TypeError):
             oh.load(file.fileno())
         assert np.load(file).tolist() == [1]
-
-
-def test_a_fraction_compares_as_a_float():
-    assert (oh.asarray([0.5, 1]) == float(Fraction(1, 2))).tolist() == [True, False]

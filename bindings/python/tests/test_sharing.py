@@ -144,3 +144,22 @@ def test_capsules_that_nobody_consumes_are_freed(max_version):
     for _ in range(10_000):
         oh.empty(16 << 20, "uint8").__dlpack__(max_version=max_version)
         assert oh.stats().bytes_in_use <= before
+
+
+@pytest.mark.parametrize(
+    ("options", "forwarded"),
+    [({}, (None, None)), ({"copy": False}, (None, False)), ({"device": "cpu", "copy": True}, ((1, 0), True))],
+)
+def test_from_dlpack_forwards_its_arguments(options, forwarded):
+    host, requests = np.arange(3), []
+
+    class Producer:
+        __dlpack_device__ = host.__dlpack_device__
+
+        def __dlpack__(self, **request):
+            requests.append((request["dl_device"], request["copy"]))
+            return host.__dlpack__(**request)
+
+    a = oh.from_dlpack(Producer(), **options)
+    host[0] = 9
+    assert requests == [forwarded] and a.tolist() == [0 if options.get("copy") else 9, 1, 2]

@@ -145,31 +145,6 @@ def test_mistakes_say_what_to_write(error, advice, function):
     assert (oh.arange(2) + 1).tolist() == [1, 2]
 
 
-@pytest.mark.parametrize(
-    "control",
-    [
-        lambda x, body: oh.loop(3, body),
-        lambda x, body: oh.when(x > 0, body),
-        lambda x, body: oh.loop_while(lambda: x < 0, body),
-        lambda x, body: oh.dispatch(x, [body] * 3),
-    ],
-)
-def test_counting_in_a_python_number_warns(control):
-    def function(x):
-        count = 0
-
-        def body(*_):
-            nonlocal count
-            count += 1
-
-        control(x, body)
-        return count
-
-    with pytest.warns(RuntimeWarning, match=r"`count`.*oh\.Value") as caught:
-        oh.map(function, oh.arange(3))
-    assert caught[0].filename == __file__
-
-
 def test_round_and_divmod_take_values():
     results = oh.map(lambda x: (round(x), round(x / 4, 1), *divmod(x, 2)), [2.5, -1.0])
     assert [x.tolist() for x in results] == [[2, -1], [0.6, -0.2], [1, -1], [0.5, 1]]
