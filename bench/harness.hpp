@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <functional>
 #include <map>
@@ -107,6 +108,12 @@ inline double seconds_per_call(const Call& call, int calls, const std::function<
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
 }
 
+/// Long enough for a compiler that works in the background to finish.
+inline double warm_up_seconds() {
+  const char* seconds = std::getenv("BENCH_WARM_UP_SECONDS");
+  return seconds == nullptr ? 0 : std::strtod(seconds, nullptr);
+}
+
 inline void measure(const Call& call, int calls, const std::function<void()>& wait) {
   double seconds = seconds_per_call(call, 1, wait);
   report_figure("first_seconds", seconds);
@@ -116,6 +123,7 @@ inline void measure(const Call& call, int calls, const std::function<void()>& wa
     } else {
       seconds_per_call(call, calls, wait);
     }
+    for (double left = warm_up_seconds(); left > 0;) left -= seconds_per_call(call, calls, wait) * calls;
     std::vector<double> batches(5);
     for (double& batch : batches) batch = seconds_per_call(call, calls, wait);
     std::sort(batches.begin(), batches.end());

@@ -93,6 +93,33 @@ Ints chain(Ints a, std::int64_t length) {
   return a;
 }
 
+// Long kernels, whose first call is timed.
+
+Floats unrolled(Floats a, std::int64_t length) {
+  const auto function = [=](auto x) {
+    for (std::int64_t k = 0; k < length; ++k) x = x * 0.5f + 1;
+    return x;
+  };
+  return oh::map(function, a);
+}
+
+Floats branches(Floats a, std::int64_t length) {
+  const auto function = [=](auto x) {
+    auto y = x;
+    for (std::int64_t k = 0; k < length; ++k)
+      oh::when(x > 0.5f + static_cast<float>(k % 64) / 64, [&] { y = y * 0.5f + x; });
+    return y;
+  };
+  return oh::map(function, a);
+}
+
+Floats taps(Floats x, std::int64_t length) {
+  const std::int64_t n = x.size() - length;
+  auto y = oh::zeros<float>({n});
+  for (std::int64_t k = 0; k < length; ++k) y = y + x(Slice{k, k + n}) * 0.5f;
+  return y;
+}
+
 // Inputs are stored before anything is timed, so that no kernel can fuse with their making.
 
 template <class T>
@@ -207,6 +234,9 @@ const bench::Workloads workloads = {
     {"k_means", [](auto& job) { return timed(programs::k_means, matrix(job, 1)); }},
     {"n_body", [](auto& job) { return timed(programs::n_body, matrix(job, 1)); }},
     {"mandelbrot", [](auto& job) { return timed(programs::mandelbrot, job.rows); }},
+    {"unrolled", [](auto& job) { return timed(unrolled, uniform({job.rows}, 1), job.columns); }},
+    {"branches", [](auto& job) { return timed(branches, uniform({job.rows}, 1), job.columns); }},
+    {"taps", [](auto& job) { return timed(taps, uniform({job.rows + job.columns}, 1), job.columns); }},
     {"chain",
      [](auto& job) { return timed(chain, integers({.rows = job.rows, .columns = 1}, 1, 30), job.columns); }},
 };

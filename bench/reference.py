@@ -71,6 +71,13 @@ def along_rows(function: Callable[[Array], Array]) -> Callable[[Job, Array], Arr
     return lambda job, at: [function(row_of(job, k // job.columns))[k % job.columns] for k in at]
 
 
+def branches(job: Job, at: Array) -> Array:
+    x = y = uniform(at, 1)
+    for k in range(job.columns):
+        y = np.where(x > 0.5 + k % 64 / 64, y * 0.5 + x, y)
+    return y
+
+
 def stencil(job: Job, at: Array) -> Array:
     row, column = np.divmod(at, job.columns - 2)
     centre = (row + 1) * job.columns + column + 1
@@ -191,12 +198,17 @@ REFERENCES: dict[str, tuple[Callable[[Job, Array], Array], tuple[float, float]]]
     "k_means": (k_means, (2e-3, 0.0)),
     "n_body": (n_body, (1e-4, 0.5)),  # of pulls that total about 100,000 and partly cancel
     "mandelbrot": (mandelbrot, EXACT),
+    "unrolled": (lambda job, at: 2 + (uniform(at, 1) - 2) * 0.5**job.columns, ELEMENTWISE),
+    "branches": (branches, ELEMENTWISE),
+    "taps": (lambda job, at: uniform(at[:, None] + np.arange(job.columns), 1).sum(1) * 0.5, SUMMED),
     "chain": (lambda job, at: top_bits(at, 1, 30) + job.columns, EXACT),
 }
 
 
 def output_size(job: Job) -> int:
-    sizes = dict.fromkeys(("row_sum", "callback", "sparse_product", "chain"), job.rows)
+    sizes = dict.fromkeys(
+        ("row_sum", "callback", "sparse_product", "chain", "unrolled", "branches", "taps"), job.rows
+    )
     sizes.update(
         distance=1,
         column_sum=job.columns,

@@ -77,6 +77,8 @@ class Report:
             verdict = self._against_peers(row, row.ratio)
         elif row.seconds:
             verdict = self._against_time(row, row.seconds)
+        elif row.within:
+            verdict = self._against_rows(row, *row.within)
         elif row.tuned:
             verdict = self._against_tuned(row, self.rows[row.tuned])
         elif row.name == "peak_memory":
@@ -144,6 +146,13 @@ class Report:
         return Verdict(
             format_time(target), outcome(None if seconds is None else seconds <= target * (1 + WITHIN))
         )
+
+    def _against_rows(self, row: Row, factor: float, others: tuple[str, ...]) -> Verdict:
+        target = f"{factor:g} x {others[0] if len(others) == 1 else 'the faster tier'}"
+        ours, theirs = self.figure(row.name), [self.figure(name) or 0 for name in others]
+        if not (ours and all(theirs)):
+            return Verdict(target, outcome(None))
+        return Verdict(target, outcome(ours <= factor * min(theirs)), f"{ours / min(theirs):.1f} x time")
 
     def _against_tuned(self, row: Row, tuned: Row) -> Verdict:
         def speed(job_row: Row) -> float | None:

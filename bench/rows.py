@@ -23,6 +23,8 @@ class Row:
     seconds: float | None = None  # a target in time
     share_of_copy: float | None = None  # a target in the best rate of the copy row
     head_start: float | None = None  # how many times sooner than any rival the first result must come
+    # A factor, and rows: the time is at most that many times the shortest of theirs.
+    within: tuple[float, tuple[str, ...]] | None = None
     only: tuple[str, ...] | None = None  # the contestants, where not all take part
     # Where set, Offhand runs the row in a process of its own, with these variables.
     environment: dict[str, str] | None = field(default=None, hash=False)
@@ -207,6 +209,23 @@ def cost_rows(size: int, empty_folder: str) -> list[Row]:
         Row(Job("compile_time", "compile_time", 1, 1), seconds=2.0, only=()),
         Row(Job("import", "import", 1, 1), only=("python",)),
     ]
+
+
+def length_rows(on_cpu: bool, empty_folder: str) -> Iterator[Row]:
+    """The first call of a long kernel, and of one ten times as long. On the CPU, in each tier too."""
+
+    def row(name: str, workload: str, length: int, **variables: str) -> Row:
+        environment = {"OFFHAND_CACHE_DIR": f"{empty_folder}/{name}", "CUDA_CACHE_DISABLE": "1", **variables}
+        return Row(Job(name, workload, 200_000, length, calls=0), only=("offhand",), environment=environment)
+
+    for name, length in (("unrolled", 1000), ("branches", 300), ("taps", 1000)):
+        tiers = {f"{name}_{tier}": tier for tier in ("interpreter", "compiler") if on_cpu}
+        yield from (row(label, name, length, OFFHAND_CPU_TIER=tier) for label, tier in tiers.items())
+        yield replace(row(name, name, length), within=(3, tuple(tiers)) if tiers else None)
+        yield replace(row(f"{name}_x10", name, 10 * length), within=(12.5, (name,)))
+        if on_cpu:
+            longer = row(f"{name}_compiler_x10", name, 10 * length, OFFHAND_CPU_TIER="compiler")
+            yield replace(longer, within=(12.5, (f"{name}_compiler",)))
 
 
 def sweep_rows(size: int) -> Iterator[Row]:

@@ -89,6 +89,7 @@ def choose_rows(options: argparse.Namespace, scratch: Path) -> list[Row]:
     else:
         # The costs come first, so that a peer's compiler is warm when a program's first result is timed.
         on_host = cost_rows(options.size, str(scratch / "first_call"))
+        on_host += length_rows(options.kind == "cpu", str(scratch))
         on_host += program_rows(options.size, str(scratch)) if options.device.startswith("cuda") else []
         rows = ROWS.get(options.kind, gpu_rows)(options.size)
         rows += [replace(row, times_host=True) for row in on_host]
@@ -97,6 +98,7 @@ def choose_rows(options: argparse.Namespace, scratch: Path) -> list[Row]:
     refuse_unknown("row", options.rows, [row.name for row in rows if not row.tuned])
     companions = {"cached_call": "first_call", "chain": "chain_quarter"}
     wanted = {"copy", *options.rows, *(companions.get(name) for name in options.rows)}
+    wanted.update(name for row in rows if row.name in options.rows and row.within for name in row.within[1])
     return [row for row in rows if (row.tuned or row.name) in wanted]
 
 
@@ -111,6 +113,7 @@ def run_contestant(
     environment = os.environ | {
         "OFFHAND_DEVICE": "cuda" if launcher.contestant == "offhand_cuda" else options.device,
         "OFFHAND_CACHE_DIR": str(scratch / "offhand"),
+        "BENCH_WARM_UP_SECONDS": "1" if options.kind == "cpu" and options.size >= 20 else "0",
         "TORCHINDUCTOR_CACHE_DIR": str(scratch / "inductor"),
         # JAX never returns memory, so it takes it only as needed, and no more than its share.
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",

@@ -114,6 +114,9 @@ class Peer:
                 calls = 1
             else:
                 seconds_per_call(calls)
+            left = float(os.environ.get("BENCH_WARM_UP_SECONDS", 0))
+            while left > 0:
+                left -= seconds_per_call(calls) * calls
             seconds = statistics.median(seconds_per_call(calls) for _ in range(5))
         announce("figure", "seconds", seconds)
         announce("figure", "calls", calls)

@@ -34,8 +34,7 @@ void trace_body(std::span<const std::byte> closure, std::size_t copies, Callback
   if (tracer.length() > length + copies || hash_captures(closure) == before) return;
   throw Error(
       "a branch or loop of a user function changed a plain variable, and did nothing else. Its body runs "
-      "once, "
-      "on the host, whatever the condition or the count; declare the variable as a Value<T>");
+      "once, on the host, whatever the condition or the count; declare the variable as a Value<T>");
 }
 
 }  // namespace offhand::detail

@@ -35,7 +35,11 @@ void add_pending_link(std::vector<std::weak_ptr<graph::Node>>& links,
 }
 
 Evaluator::Evaluator(runtime::Device& device)
-    : device(device), faults(device), prints(device), plans_(device), runner_(device, faults, prints) {}
+    : device(device),
+      faults(device),
+      prints(device, faults),
+      plans_(device),
+      runner_(device, faults, prints) {}
 
 template <class Work>
 auto Evaluator::with_retry(Work work) {

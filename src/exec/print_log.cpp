@@ -6,10 +6,8 @@
 #include <bit>
 #include <cstdio>
 
-#include "exec/faults.hpp"
 #include "exec/print_format.hpp"
 #include "lower/program.hpp"
-#include "support/log.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -80,7 +78,7 @@ void PrintLog::drain() {
   }
   std::fflush(stdout);
   if (header.lost > 0) {
-    warn(fmt::format(
+    faults_.fail(fmt::format(
         "print: the {} MiB buffer on {} overflowed, and {} lines were lost; print less in one call",
         capacity_ * word_bytes >> 20, device_.name(), header.lost));
   }

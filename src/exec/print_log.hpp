@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "exec/faults.hpp"
 #include "graph/node.hpp"
 #include "runtime/device.hpp"
 
@@ -12,7 +13,7 @@ namespace offhand::exec {
 /// them.
 class PrintLog {
  public:
-  explicit PrintLog(runtime::Device& device) : device_(device) {}
+  PrintLog(runtime::Device& device, FaultLedger& faults) : device_(device), faults_(faults) {}
 
   /// Makes room for a function that is about to be launched, and returns the number of its first format.
   std::uint64_t expect(const graph::Recipe& recipe);
@@ -31,6 +32,7 @@ class PrintLog {
   void reset_header();
 
   runtime::Device& device_;
+  FaultLedger& faults_;
   runtime::Region buffer_;
   std::size_t capacity_ = 0;  ///< in words
   double words_expected_ = 0;

@@ -22,8 +22,7 @@ namespace {
 constexpr const char* lost_write =
     "this array missed a write: a copy of its handle, such as a parameter or a named view, was rebound with "
     "`=` and then dropped unused. `r = x` only gives the handle `r` another array; write r.assign(x) to "
-    "store "
-    "into the one that it has, or take the parameter as Array<T>&";
+    "store into the one that it has, or take the parameter as Array<T>&";
 
 /// Taints what was recorded from the node since a time, and is still pending.
 void taint_readers(Node& node, std::uint64_t since, const std::shared_ptr<graph::Taint>& taint) {

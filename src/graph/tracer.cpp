@@ -14,6 +14,8 @@ namespace {
 
 constinit std::atomic<std::uint64_t> traces_opened = 0;
 
+constexpr int most_operations = 100'000;
+
 constexpr const char* assigned_counter =
     "loop: assigning to the counter does not change the rounds; write loop_while with a variable of your own "
     "to skip rounds or to leave early";
@@ -40,6 +42,14 @@ Tracer::Tracer() : id_(++traces_opened) {
 
 Tracer::~Tracer() { current_ = nullptr; }
 
+void Tracer::count_operation() {
+  if (++operations_ <= most_operations) return;
+  throw Error(
+      fmt::format("a user function may have {} operations, and this one has more. A loop of the host is "
+                  "unrolled into it; write offhand's loop(count, body), which is compiled once",
+                  most_operations));
+}
+
 AnyValue Tracer::declare(DType dtype) {
   function_.variables.push_back(dtype);
   variables_.push_back({.scope = scope_});
@@ -64,6 +74,7 @@ std::vector<int> Tracer::read(AnyValues values) {
 }
 
 int Tracer::add_site(Site site) {
+  count_operation();
   function_.sites.push_back(std::move(site));
   return static_cast<int>(function_.sites.size()) - 1;
 }
@@ -94,7 +105,11 @@ AnyValue Tracer::outermost_zero(DType dtype) {
 AnyValue Tracer::apply(Op op, DType result, AnyValues operands) {
   std::vector<int> variables = read(operands);
   const AnyValue value = declare(result);
-  if (op == Op::positive) variables_[variables[0]].copy = value.variable;
+  if (op == Op::positive) {
+    variables_[variables[0]].copy = value.variable;
+  } else {
+    count_operation();
+  }
   function_.body.push_back(
       {.action = Action::apply, .op = op, .result = value.variable, .operands = std::move(variables)});
   return value;
@@ -121,6 +136,7 @@ void Tracer::expect_use(AnyValue variable, std::string complaint) {
 }
 
 void Tracer::enclose(detail::Callback<void()> body, Action closing) {
+  count_operation();
   const int outer = std::exchange(scope_, static_cast<int>(open_scopes_.size()));
   open_scopes_.push_back(true);
   try {

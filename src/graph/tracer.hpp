@@ -90,6 +90,8 @@ class Tracer {
     bool stored_through = false;
   };
 
+  /// Throws past the limit on a function's length.
+  void count_operation();
   AnyValue declare(DType dtype);
   /// Throws unless the value may be used here.
   Variable& visible(AnyValue value);
@@ -115,6 +117,7 @@ class Tracer {
   std::vector<Variable> variables_;
   std::vector<int> local_scopes_;
   std::vector<bool> open_scopes_ = {true};
+  int operations_ = 0;
   int scope_ = 0;
   int last_assignment_ = -1;
   bool interrupted_ = false;  ///< by an exception that left a branch or a loop

@@ -145,8 +145,8 @@ enum Flags : std::uint8_t {
   streaming = 4,   ///< a hint: this global is too large for the caches, and each element is touched once
   unrolled = 8,    ///< a loop to unroll: wholly if its bounds are literals, else `immediate` times
   unbounded = 16,  ///< a user's `loop` or `repeat`, at the top of which a back end may give up the launch
-  write_once =
-      32,  ///< a global whose first write stands, so that running a block again changes nothing there
+  /// A global whose first write stands, so that running a block again changes nothing there.
+  write_once = 32,
 };
 
 struct Instruction {

@@ -72,8 +72,7 @@ bool Body::is_bulky() const {
 
 double Body::work() const {
   // However few the elements, a user's loop may run for long.
-  constexpr double very_much = 1e12;
-  return loops() ? very_much : cost * static_cast<double>(element_count(writer_.group.domain));
+  return loops() ? runtime::unbounded_work : cost * static_cast<double>(element_count(writer_.group.domain));
 }
 
 Axes Body::axes(std::span<const int> order) const {

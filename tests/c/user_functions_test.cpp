@@ -57,6 +57,16 @@ TEST(UserFunctions, LoadStoreAndCount) {
   EXPECT_EQ(elements(call("map", {old, total})), Reals{6});
 }
 
+TEST(UserFunctions, CollidingUpdatesAddUp) {
+  const Array total = ints({0});
+  const Body body = [&](Frame frame) {
+    const offhand_value k = frame.parameters[0];
+    state("store", {total, k, trace("add", {trace("at", {total, k}), 1})});
+  };
+  perform("for_each", {body, ints(std::vector<int32_t>(1000, 0))});
+  EXPECT_EQ(elements(total), Reals{1000});
+}
+
 TEST(UserFunctions, ReduceAndScan) {
   const Body sum_and_last = [](Frame frame) {
     frame.results[0] = trace("add", {frame.parameters[0], frame.parameters[2]});
@@ -124,6 +134,12 @@ TEST(UserFunctions, TheFirstFailureInABodyFailsTheCallThoughNobodyChecks) {
   refused([](Frame frame) { state("exp", {frame.parameters[0]}); }, "room for 0");
   refused([](Frame) { trace("exp", {trace("local", {OFFHAND_INT8, 2})}); }, "local array");
   refused([](Frame) { state("print", {"{} {}", 1}); }, "format");
+  refused([](Frame) { state("print", {"i = %d", 1}); }, "argument 1 is unused");
+  refused(
+      [](Frame) {
+        state("loop", {0, 2, Body([](Frame round) { add_to(round.parameters[0], 1); })});
+      },
+      "counter");
   refused(
       [&](Frame) {
         state("when", {1, Body([&](Frame) { trace("at", {a, 0, 0}); })});

@@ -155,8 +155,9 @@ TEST_F(LostWrites, APlainVariableMayCountWhatIsUnrolled) {
 
 TEST_F(LostWrites, AssigningToALoopsCounter) {
   const auto refuse = [&](const auto& body) {
-    expect_error<oh::Error>([&] { oh::for_each([&](auto& x) { oh::loop(9, [&](auto& i) { body(x, i); }); }, a); },
-                            {"assigning to the counter", "loop_while"});
+    expect_error<oh::Error>(
+        [&] { oh::for_each([&](auto& x) { oh::loop(9, [&](auto& i) { body(x, i); }); }, a); },
+        {"assigning to the counter", "loop_while"});
   };
   refuse([](Int& x, auto& i) { x += i++; });
   refuse([](Int& x, auto& i) { oh::when(x > 1, [&] { i = 9; }); });

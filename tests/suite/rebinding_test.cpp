@@ -45,7 +45,9 @@ TEST_F(Rebinding, EveryWayOfLosingTheWrite) {
       [](Array r, Array x) { r = oh::map([](auto y) { return y + 1; }, x); },
       [](Array r, Array x) { r = oh::cumsum(x); },
       [](Array r, Array x) { r = x.copy(); },
-      [](Array r, Array) { r = oh::array({7.f, 8.f, 9.f}); },
+      [](Array r, Array) {
+        r = oh::array({7.f, 8.f, 9.f});
+      },
       [](Array r, Array x) { r = x(Slice{.step = -1}); },
       [](Array r, Array x) {
         const Array square = x * x;

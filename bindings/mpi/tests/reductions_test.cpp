@@ -45,6 +45,13 @@ TEST_P(IntegerReductions, AreExact) {
   }
 }
 
+TEST_F(Reductions, NoRanksPartialProductOverflows) {
+  for (const auto& a : splits_of(oh::arange<float>(200))) {
+    EXPECT_EQ(oh::prod(a).item(), 0);
+    EXPECT_EQ(mpi::all_gather(oh::cumulative_prod(a)).to_vector(), Floats(200, 0));
+  }
+}
+
 TEST_F(Reductions, OfFloatsAreAccurateAndTheSameOnEveryRank) {
   const auto a = oh::sin(mpi::index<float>(world, {1001})) + 1000;
   double sum = 0, squares = 0;

@@ -55,7 +55,13 @@ def real_part_of_a_real_array(xp):
 
 @pytest.mark.parametrize(
     "program",
-    [running_total, halved_error, zero_dimensional_arrays, row_by_a_computed_index, real_part_of_a_real_array],
+    [
+        running_total,
+        halved_error,
+        zero_dimensional_arrays,
+        row_by_a_computed_index,
+        real_part_of_a_real_array,
+    ],
 )
 def test_a_program_ends_as_with_numpy(program):
     assert [float(x) for x in program(oh)] == program(np)

@@ -36,10 +36,10 @@ OFFHAND_API std::shared_ptr<const Strided> lend(const AnyArray& array, bool othe
 /// Operations on shared memory follow the default stream unasked.
 OFFHAND_API void follow_stream(Device device, std::uintptr_t stream);
 
-/// Where a view lies in its storage, which need not have been computed.
 /// `what` is a literal, for the error of a write.
 OFFHAND_API AnyArray view_read_only(const AnyArray& array, const char* what);
 
+/// Where a view lies in its storage, which need not have been computed.
 struct Geometry {
   const void* storage;  ///< the same for views of the same array
   std::int64_t offset;

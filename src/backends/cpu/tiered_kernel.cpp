@@ -16,8 +16,7 @@ constexpr double work_worth_compiling = 1 << 24;
 constexpr double work_of_a_compile = 1 << 28;
 /// A launch below this would bring its compile long after a loop's first steps, so it does not count.
 constexpr double least_counted_work = 1 << 19;
-/// A step of the interpreter costs this much however few lanes it has. A sort, scan or count has many with
-/// one.
+/// A step of the interpreter costs this much however few lanes it has. Sorts and scans have many with one.
 constexpr double work_of_a_step = 32;
 /// In instructions. Up to here, the compiler's time is mostly that of starting it.
 constexpr double ordinary_length = 1000;

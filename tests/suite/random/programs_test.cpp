@@ -1,4 +1,5 @@
-// Seeded random programs must agree with eager evaluation. OFFHAND_TEST_ECHO=1 prints each line before it runs.
+// Seeded random programs must agree with eager evaluation. OFFHAND_TEST_ECHO=1 prints each line before it
+// runs.
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// For a long run, set OFFHAND_TEST_PROGRAMS to the number of programs and OFFHAND_TEST_SEED to the first seed.
+// For a long run, set OFFHAND_TEST_PROGRAMS to the number of programs and OFFHAND_TEST_SEED to the first
+// seed.
 #pragma once
 
 #include <cstdint>

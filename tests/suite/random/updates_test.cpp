@@ -49,7 +49,8 @@ struct OnDevice {
   static void loop(const Number& rounds, const auto& body) { oh::loop(rounds, body); }
 };
 
-/// Makes up a function while it runs it. A body gets dice of its own, so it is the same however often it runs.
+/// Makes up a function while it runs it. A body gets dice of its own, so it is the same however often it
+/// runs.
 template <class Machine>
 class Function {
  public:
@@ -161,7 +162,8 @@ void compare(std::uint64_t seed) {
   for (Word i = 0; i < elements; ++i) Function(OnHost{expected}, xs[i], i).block(seed, 0);
 
   EXPECT_EQ(x.to_vector(), xs);
-  for (int table = 0; table < table_count; ++table) EXPECT_EQ(tables[table].to_vector(), expected[table]) << table;
+  for (int table = 0; table < table_count; ++table)
+    EXPECT_EQ(tables[table].to_vector(), expected[table]) << table;
 }
 
 TEST(RandomFunctions, UpdatesAgreeWithTheHost) {

@@ -156,7 +156,8 @@ TEST_F(Compiling, ReportsWhatAFailingCompilerSays) {
   EXPECT_HOLDS(error_of([&] { divides(forced); }), "out of order");
   const std::string warnings = folder + "/warnings";
   const pid_t child = fork();  // It is told at the latest as it exits.
-  if (child == 0) std::exit(std::freopen(warnings.c_str(), "w", stderr) != nullptr && divides(automatic) ? 0 : 1);
+  if (child == 0)
+    std::exit(std::freopen(warnings.c_str(), "w", stderr) != nullptr && divides(automatic) ? 0 : 1);
   EXPECT_EQ(status_of(child), 0);
   EXPECT_HOLDS((std::ostringstream() << std::ifstream(warnings).rdbuf()).str(), "out of order");
 }
