@@ -39,7 +39,7 @@ def is_unnamed(x: Array) -> bool:
 
 def refuse_write(x: Array) -> None:
     """For a write to what is about to be dropped. A copy that indexing made looks like part of its source."""
-    if _core.is_picked(x) and not hasattr(x, "_row_of") and is_unnamed(x):
+    if _core.is_picked(x) and is_unnamed(x):
         raise Error(
             "the write would be lost, since a mask, an index array or take gives a copy, and nothing keeps "
             "this one; write through one subscript, as in a[indices, 0] = x, or name the copy first"

@@ -74,7 +74,10 @@ void bind_views(nb::module_& module) {
              [](const AnyArray& array, const Shape& shape) { return view_broadcast(array, shape); });
   module.def("is_only_handle",
              [](nb::handle array) { return geometry_of(*array_in(array.ptr())).is_only_handle; });
-  module.def("is_picked", [](const AnyArray& array) { return geometry_of(array).is_picked; });
+  module.def("is_picked", [](const AnyArray& array) {
+    const Geometry geometry = geometry_of(array);
+    return geometry.is_picked && geometry.read_only == nullptr;  // The write itself refuses the others.
+  });
   module.def("as_scalar", [](nb::object array) { return as_scalar(std::move(array)); });
   module.def("is_scalar", [](nb::handle array) { return is_scalar(array.ptr()); });
   module.def("mark_row", [](nb::handle row, const AnyArray& now) {

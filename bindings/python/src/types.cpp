@@ -39,7 +39,7 @@ PyObject* power_in_place(PyObject* base, PyObject* exponent, PyObject* /*modulus
 PyObject* compare(PyObject* left, PyObject* right, int relation) {
   constexpr Op ops[] = {Op::less, Op::less_equal, Op::equal, Op::not_equal, Op::greater, Op::greater_equal};
   return guarded([&] {
-    const nb::object result = apply(ops[relation], std::array{left, right});
+    const nb::object result = python::apply(ops[relation], std::array{left, right});
     return result.is(Py_NotImplemented) ? package.compare(nb::handle(left), nb::handle(right), relation)
                                         : result;
   });

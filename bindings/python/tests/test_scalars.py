@@ -141,7 +141,7 @@ def test_a_product_does_not_overflow_on_the_way(host):
 @pytest.mark.parametrize(
     ("low", "high", "dtype"),
     [
-        (np.int16(-20000), np.int16(20000), None),
+        (np.int16(-20000), np.int16(20000), "float64"),
         (-40000, 40000, "float16"),
         (np.float32([-3e38]), np.float32([3e38]), "float32"),
     ],
