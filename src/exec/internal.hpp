@@ -29,6 +29,9 @@ void store_readers(Session& session, graph::Node& node);
 /// Readies the tables that a function stores to, so that everything else sees their old data.
 void prepare_effects(Session& session, graph::Recipe& recipe);
 
+/// After that: if its function is long, starts all but the last part of it, and leaves that in the recipe.
+void start_leading_parts(Session& session, graph::Recipe& recipe);
+
 /// The lent and borrowed storages that an operation touches. Make it before the session, so that no
 /// foreign deleter runs under the device's lock.
 class SharedOperands {

@@ -206,6 +206,7 @@ std::vector<Handle> record(Recipe recipe, std::span<const DType> dtypes) {
     graph::observe_write(recipe, {});
     prepare_effects(session, recipe);
   }
+  start_leading_parts(session, recipe);
   std::vector<Handle> results = add_nodes(session, std::move(recipe), dtypes);
   Node& first = *results[0].view().node;
   if (has_effects || shared.any()) {

@@ -145,6 +145,7 @@ void write(Recipe recipe, std::vector<View> targets, std::vector<std::shared_ptr
   if (recipe.function) {
     report_at_exit(session->device);
     prepare_effects(session, recipe);
+    start_leading_parts(session, recipe);
   }
   // The caller may have given up its only handle on a target.
   std::vector<Handle> held(targets.begin(), targets.end());

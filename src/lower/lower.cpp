@@ -43,17 +43,8 @@ ChooseSchedule reduction_chooser(const ir::Target& target) {
 }
 
 int cost_of(const graph::Function& function) {
-  constexpr int access_cost = 4;
   std::int64_t cost = 0;
-  for (const graph::Statement& statement : function.body) {
-    if (statement.action == graph::Action::apply) {
-      cost += statement.op == Op::positive
-                  ? 0
-                  : lower::cost_of(statement.op, function.variables[statement.operands.back()]);
-    } else if (statement.action >= graph::Action::load) {
-      cost += access_cost;
-    }
-  }
+  for (const graph::Statement& statement : function.body) cost += lower::cost_of(function, statement);
   return function.loops() ? loop_cost : static_cast<int>(std::min<std::int64_t>(cost, loop_cost - 1));
 }
 
@@ -87,6 +78,13 @@ bool can_revisit_rows(const ir::Target& target, const Shape& domain, std::uint64
     reducing = reduced;
   }
   return reduction_chooser(target)({extent_along(domain, ~axes), extent_along(domain, axes)}).pieces == 1;
+}
+
+int cost_of(const graph::Function& function, const graph::Statement& statement) {
+  constexpr int access_cost = 4;
+  if (statement.action >= graph::Action::load) return access_cost;
+  if (statement.action != graph::Action::apply || statement.op == Op::positive) return 0;
+  return cost_of(statement.op, function.variables[statement.operands.back()]);
 }
 
 int cost_of(const graph::Recipe& recipe) {

@@ -13,6 +13,7 @@ bool can_revisit_rows(const ir::Target& target, const Shape& domain, std::uint64
 
 /// Roughly the simple instructions that an operation costs for each element, not counting its inputs.
 int cost_of(const graph::Recipe& recipe);
+int cost_of(const graph::Function& function, const graph::Statement& statement);
 /// The least that `cost_of` gives a function with a loop.
 inline constexpr int loop_cost = 1 << 16;
 

@@ -43,7 +43,7 @@ TEST_F(Rebinding, EveryWayOfLosingTheWrite) {
       [](Array r, Array x) { r = x; },
       [](Array r, Array x) { r = r + x; },
       [](Array r, Array x) { r = oh::map([](auto y) { return y + 1; }, x); },
-      [](Array r, Array x) { r = oh::cumsum(x); },
+      [](Array r, Array x) { r = oh::cumulative_sum(x); },
       [](Array r, Array x) { r = x.copy(); },
       [](Array r, Array) {
         r = oh::array({7.f, 8.f, 9.f});

@@ -164,14 +164,14 @@ TEST(Reductions, NoPartialProductOverflows) {
   for (std::size_t at = 1; at < alternating.size(); at += 2) alternating[at] = 0.5;
   const auto expect_product = [](const oh::Array<float>& factors, float product) {
     EXPECT_EQ(oh::prod(factors).item(), product);
-    EXPECT_EQ(oh::cumprod(factors)(-1).item(), product);
+    EXPECT_EQ(oh::cumulative_prod(factors)(-1).item(), product);
     EXPECT_EQ(oh::prod(oh::cast<double>(factors)).item(), product);
     EXPECT_EQ(oh::prod(oh::cast<std::complex<float>>(factors)).item(), std::complex<float>(product));
   };
   expect_product(oh::array(zero_first), 0);
   expect_product(oh::arange<float>(100), 0);
   expect_product(oh::array(alternating), 1);
-  EXPECT_EQ(oh::cumprod(oh::array(zero_first)).to_vector(), Floats(1001, 0));
+  EXPECT_EQ(oh::cumulative_prod(oh::array(zero_first)).to_vector(), Floats(1001, 0));
 }
 
 TEST(Reductions, AProductThatIsOutOfRangeOrUndefinedStaysSo) {
