@@ -1,6 +1,7 @@
 #include "runtime/background_compile.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -63,6 +64,9 @@ class CompileQueue {
 
  private:
   void serve() {
+    // On Linux this is the thread's own, and the compiler inherits it, so that the interpreter keeps its
+    // pace.
+    [[maybe_unused]] const int priority = nice(10);
     std::unique_lock lock(mutex_);
     while (!waiting_.empty() && !cancelled_) {
       std::shared_ptr<BackgroundCompile> compile = waiting_.back().lock();

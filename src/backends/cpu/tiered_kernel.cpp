@@ -94,10 +94,11 @@ void TieredKernel::compile_behind(const runtime::CCompiler& compiler) {
 
 void TieredKernel::await_compiler(const runtime::Launch& launch) {
   if (!compile_ || compile_->has_ended()) return;
-  // One block of a user's loop may be hours of interpreting. For the rest this is ski rental: waiting as long
-  // as was spent interpreting at most doubles the time, and leaves the processors to the compiler.
+  // One block of a user's loop may be hours of interpreting. For the rest this is ski rental: a wait of
+  // half what was spent interpreting costs little, and leaves the processors to the compiler.
   const bool could_get_stuck = launch.work >= runtime::unbounded_work && !tiers_.restarts;
-  const Seconds left = (could_get_stuck ? longest_wait : std::min(interpreted_time_, longest_wait)) - waited_;
+  const Seconds left =
+      (could_get_stuck ? longest_wait : std::min(interpreted_time_ / 2, longest_wait)) - waited_;
   if (left <= Seconds::zero()) return;
   compile_->wait_for(left);
   waited_ += left;
