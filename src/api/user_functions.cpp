@@ -81,7 +81,7 @@ class Invocation {
       } else if (is_by_reference) {
         std::string complaint = fmt::format(
             "{}: the write would be lost, since argument {} is a temporary that is no view of another array; "
-            "name it first, or pass the indices and store to the original, as in a.at(i) = x",
+            "name it first, or write to the original, as in a(indices) = x or, in the function, a.at(i) = x",
             recipe_.name, which + 1);
         if (impl_of(arrays_[which], recipe_.name).handle.view().node->picked) throw Error(complaint);
         tracer.expect_use(*variable, std::move(complaint));

@@ -23,16 +23,28 @@ struct Parts {
 }  // namespace
 }  // namespace offhand::exec
 
-/// A complex number's specification applies to each part.
+/// Of a complex number's specification, the alignment and width apply to the whole, and the rest to each
+/// part.
 template <class Part>
-struct fmt::formatter<offhand::exec::Parts<Part>> : formatter<Part> {
-  auto format(const offhand::exec::Parts<Part>& number, format_context& context) const {
-    for (const auto& [before, part] : {std::pair('(', number.real), std::pair(',', number.imag)}) {
-      context.advance_to(fmt::format_to(context.out(), "{}", before));
-      context.advance_to(formatter<Part>::format(part, context));
-    }
-    return fmt::format_to(context.out(), ")");
+struct fmt::formatter<offhand::exec::Parts<Part>> {
+  auto parse(format_parse_context& context) {
+    const auto end = std::find(context.begin(), context.end(), '}');
+    const std::string_view text(context.begin(), end);
+    const std::size_t flags = text.find_last_of("<^>") + 1;
+    const std::size_t width = std::min(text.find_first_not_of("+- #0", flags), text.size());
+    const std::size_t rest = std::min(text.find_first_not_of("0123456789", width), text.size());
+    whole = fmt::format("{{:{}{}}}", text.substr(0, flags), text.substr(width, rest - width));
+    parts = fmt::format("({{:{0}{1}}},{{:{0}{1}}})", text.substr(flags, width - flags), text.substr(rest));
+    return end;
   }
+
+  auto format(const offhand::exec::Parts<Part>& number, format_context& context) const {
+    return fmt::format_to(context.out(), fmt::runtime(whole),
+                          fmt::format(fmt::runtime(parts), number.real, number.imag));
+  }
+
+  std::string whole;
+  std::string parts;
 };
 
 namespace offhand::exec {

@@ -179,7 +179,8 @@ TEST_F(Indexing, ABadScatterKeepsItsGoodStoresAndRaisesOnce) {
   oh::scatter(a, oh::array({0, -4, 2, 0}), oh::array({1, 2, 3, 4}));
   expect_error<IndexError>([&] { a.to_vector(); }, {"scatter", "index -4", "extent 3", "element 1", here});
   EXPECT_EQ(a.to_vector(), (Ints{4, 0, 3}));
-  expect_error<ShapeError>([&] { oh::scatter(numbered({2, 2}), a, 1); }, {"needs an axis", "(2, 2)"});
+  const auto square = numbered({2, 2});
+  expect_error<ShapeError>([&] { oh::scatter(square, a, 1); }, {"needs an axis", "(2, 2)"});
 }
 
 TEST_F(Indexing, EveryDuplicateCountsInSumsMinimaAndMaxima) {

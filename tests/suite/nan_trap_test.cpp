@@ -48,7 +48,8 @@ TEST(NanTrap, NamesTheOperationInsideAUserFunction) {
   const auto a = oh::array({1.0F, -1.0F});
   expect_message<oh::Error>([&] { oh::map([](auto x) { return oh::log(x) + 1; }, a); },
                             {"log made the first NaN", "element 1"});
-  expect_message<oh::Error>([&] { oh::for_each([](auto& x) { x = oh::sqrt(x); }, a.copy()); },
+  const auto copy = a.copy();
+  expect_message<oh::Error>([&] { oh::for_each([](auto& x) { x = oh::sqrt(x); }, copy); },
                             {"sqrt made the first NaN"});
   oh::for_each([](auto& x) { oh::when(x > 0, [&] { x = oh::log(x); }); }, a);
   EXPECT_EQ(a.to_vector(), (Floats{0, -1}));

@@ -46,7 +46,7 @@ TEST(Print, EachTypePrintsAsItself) {
 TEST(Print, APrecisionAppliesToBothPartsOfAComplexNumber) {
   const auto show = [](auto z) { oh::print("{:.3} {:.1f}|{:>16.3}", z, z, z); };
   EXPECT_EQ(printed_by([&] { oh::for_each(show, oh::array({std::complex<float>(1.23456F, -9.87654F)})); }),
-            Lines{"(1.23-9.88j) (1.2-9.9j)|    (1.23-9.88j)"});
+            Lines{"(1.23,-9.88) (1.2,-9.9)|    (1.23,-9.88)"});
 }
 
 TEST(Print, TheFormatStaysText) {

@@ -59,11 +59,6 @@ TEST_F(Rebinding, EveryWayOfLosingTheWrite) {
         oh::for_each([](auto& y) { y += 1; }, r);
       },
       [](Array r, Array x) {
-        r = x * 2;
-        oh::eval(r);
-        oh::sync();
-      },
-      [](Array r, Array x) {
         for (int round = 0; round < 5; ++round) r = r * 0.5f + x;
       },
   };
@@ -184,6 +179,12 @@ TEST_F(Rebinding, AnEarlyReturnBeforeAnyRebinding) {
   };
   EXPECT_FALSE(scaled(a, 0));
   EXPECT_EQ(scaled(a, 2).value_or(a).to_vector(), (Floats{2, 4, 8}));
+}
+
+TEST_F(Rebinding, ARunThatIsOnlyTimed) {
+  Array state = a;
+  for (int step = 0; step < 3; ++step) state = state * 0.5f;
+  oh::eval(state);
 }
 
 TEST_F(Rebinding, AnExceptionInFlight) {

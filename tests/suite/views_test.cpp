@@ -79,7 +79,8 @@ TEST(Views, AReshapeThatCopiedRefusesWrites) {
   EXPECT_THROW(copied.assign(0), oh::Error);
   EXPECT_THROW(copied(0) += 1, oh::Error);
   EXPECT_THROW(copied.write(), oh::Error);
-  EXPECT_NO_THROW(copied.copy().assign(0));
+  const auto distinct = copied.copy();
+  EXPECT_NO_THROW(distinct.assign(0));
 }
 
 TEST(Views, PermuteDims) {

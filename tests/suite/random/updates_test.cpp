@@ -63,12 +63,22 @@ class Function {
     std::deque<Number> locals;
     const std::size_t outer = names_.size();
     *names_[0] += 1U;
+    if (depth == 0 && seed % 4 == 0) lengthen(dice, locals);
     for (auto count = dice.between(1, 5 - depth); count > 0; --count) statement(dice, locals, depth);
     names_.resize(outer);
   }
 
  private:
   Number& name(Dice& dice) { return *dice.among(names_); }
+
+  /// Enough for the function to be cut into parts.
+  void lengthen(Dice& dice, std::deque<Number>& locals) {
+    for (int round = 0; round < 6; ++round) {
+      statement(dice, locals, 1);
+      Number& target = name(dice);
+      for (auto count = dice.between(50, 200); count > 0; --count) target = target * 5U + 1U;
+    }
+  }
 
   Number expression(Dice& dice) {
     const Number a = name(dice);
