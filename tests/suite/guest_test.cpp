@@ -116,6 +116,24 @@ TEST(Exit, StaticArraysMayOutliveMain) {
   in_flight += 1;
 }
 
+TEST(Exit, WorkMayBeQueuedThatADriverHasYetToCompile) {
+  if (!in_child()) {
+    const ScratchFolder cache;
+    for (const char* length : {"OFFHAND_TEST_LENGTH=0", "OFFHAND_TEST_LENGTH=30"})
+      EXPECT_EQ(Child({"MESA_SHADER_CACHE_DIR=" + cache.path(), length}).finish().errors, "");
+    return;
+  }
+  static const auto a = oh::ones<float>({100'000});
+  EXPECT_EQ(oh::sum(a).item(), 100'000);
+  for (int length = std::stoi(std::getenv("OFFHAND_TEST_LENGTH")); length > 0; length -= 10) {
+    oh::for_each(
+        [=](auto& x) {
+          for (int step = 0; step < length; ++step) x = x * x - 1;
+        },
+        a);
+  }
+}
+
 bool under_compute_sanitizer() {
   return count_of("libsanitizer-collection", oh::testing::read_file("/proc/self/maps")) > 0;
 }

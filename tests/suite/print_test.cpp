@@ -77,7 +77,7 @@ TEST(Print, AMapThatPrintsRunsOnceHoweverItIsUsed) {
   EXPECT_EQ(printed_by(work), (Lines{"saw 5", "saw 6"}));
 }
 
-TEST(Print, EveryLineAppearsOrTheOverflowIsReported) {
+TEST(Print, EveryLineOfALargeArrayAppears) {
   SKIP_IF_SMALL();
   constexpr int count = 2'000'000;
   if (in_child()) {
@@ -85,10 +85,17 @@ TEST(Print, EveryLineAppearsOrTheOverflowIsReported) {
     oh::sync();
     return;
   }
-  const Outcome outcome = Child().finish();
-  const int lost = count - count_of("i = ", outcome.output);
-  EXPECT_LT(lost, count);
-  EXPECT_EQ(count_of(" " + std::to_string(lost) + " ", outcome.errors), lost > 0 ? 1 : 0) << outcome.errors;
+  EXPECT_EQ(count_of("i = ", Child().finish().output), count);
+}
+
+TEST(Print, MoreThanTheBufferHoldsIsAnError) {
+  SKIP_IF_SMALL();
+  if (!in_child()) return static_cast<void>(Child().finish());
+  const auto chatter = [](auto x) {
+    oh::loop(3000, [&] { oh::print("{}{}{}{}{}{}{}", x, x, x, x, x, x, x); });
+  };
+  oh::for_each(chatter, oh::zeros<int>({400}));
+  expect_error<oh::Error>(oh::sync, {"64 MiB", "151424 lines were lost"});
 }
 
 TEST(Print, LinesAppearAtExitWithoutASync) {

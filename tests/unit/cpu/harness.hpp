@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -38,12 +39,17 @@ struct Cpu {
 
   void run(const ir::Kernel& kernel, const std::vector<std::uint64_t>& arguments, std::int64_t blocks = 1,
            double work = 1e9) {
-    queue->launch(*backend->compile(kernel), {.blocks = blocks, .arguments = arguments, .work = work});
+    // As a device does, since a compile in the background ends with its executable.
+    std::unique_ptr<runtime::Executable>& executable = executables[{
+        reinterpret_cast<const char*>(kernel.code.data()), kernel.code.size() * sizeof kernel.code[0]}];
+    if (!executable) executable = backend->compile(kernel);
+    queue->launch(*executable, {.blocks = blocks, .arguments = arguments, .work = work});
     queue->wait();
   }
 
   std::unique_ptr<runtime::Backend> backend;
   std::unique_ptr<runtime::Queue> queue;
+  std::map<std::string, std::unique_ptr<runtime::Executable>> executables;
 };
 
 template <class T>

@@ -186,7 +186,10 @@ TEST(CudaOverlap, TheHostUsesSomePagesWhileAKernelRunsOnOthers) {
 TEST(CudaOverlap, LargeTransfersPassKernels) {
   with({}, [] {
     const Longs values(per_page, 7);
-    array(values)(Slice{0, 2}) += 1;  // Its block is idle now, but a kernel has yet to write it.
+    {
+      const auto dropped = array(values);
+      dropped(Slice{0, 2}) += 1;
+    }  // Its block is idle now, but a kernel has yet to write it.
     const auto second = array(values);
     EXPECT_TRUE(second.to_vector() == values);
     EXPECT_EQ(pending_kernels(), 1);

@@ -179,7 +179,8 @@ TEST(VulkanFailures, ALostDeviceStaysLostAndSparesTheCpu) {
 
 TEST(VulkanFailures, SmallLaunchesAreSubmittedTogether) {
   with({}, [] {
-    const auto a = array({0, 1});
+    const auto a = array({-1, 0});
+    a += 1;  // lavapipe is waited for when a kernel first runs.
     sync();
     set("FAIL", "vkQueueSubmit -4");
     for (int round = 0; round < 20; ++round) a += 1;
