@@ -30,6 +30,7 @@ from rows import (
     cost_rows,
     cpu_rows,
     gpu_rows,
+    length_rows,
     openmp_rows,
     program_rows,
     sweep_rows,

@@ -46,7 +46,7 @@ def untested_lines(page: Path, compiled: str) -> Iterator[str]:
 
 def public_part(block: re.Match[str]) -> str:
     head, body = block.groups()
-    if re.search(r"namespace (offhand::)?detail\b", head):
+    if re.search(r"namespace (offhand::)?detail\b|(class|struct) std::", head):
         return ";"
     if re.search(r"\b(namespace|class|struct|enum)\b", head):
         return f"{head};{re.sub(r'private:.*', '', body)};"

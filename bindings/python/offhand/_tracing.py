@@ -86,7 +86,7 @@ def check(condition: Any, message: str, /) -> None:
 
 
 class _StrictFormatter(string.Formatter):
-    def check_unused_args(self, used: set[int | str], given: Sequence[Any], _: Mapping[str, Any], /) -> None:  # type: ignore[override]
+    def check_unused_args(self, used: set[int | str], given: Sequence[Any], _: Mapping[str, Any], /) -> None:
         if unused := [position for position in range(len(given)) if position not in used]:
             raise Error(f"print: argument {unused[0] + 1} is unused; write {{}} where each should appear")
 

@@ -146,7 +146,7 @@ def _written(old: Value, new: Value) -> Value:
 
 
 def rebinds_scalar() -> bool:
-    """For an in-place operator on a 0-d array that NumPy would give as a scalar: whether it makes a new one."""
+    """For an in-place operator on what NumPy would give as a scalar: whether it makes a new one."""
     frame = sys._getframe(1)
     _, store = bytecode_of(frame.f_code).update_at(frame)
     if store is not None and _is_meant_for_others(store, frame):

@@ -153,7 +153,10 @@ class Generator:
             x.astype(result_type(x, draws), copy=False) if isinstance(x, Array) else x for x in (low, high)
         )
         if isinstance(low, Array) or isinstance(high, Array):
-            return where(isfinite(high - low), _scaled(draws, high - low, low), _spanning(draws, low, high))
+            chosen: Array = where(
+                isfinite(high - low), _scaled(draws, high - low, low), _spanning(draws, low, high)
+            )
+            return chosen
         largest = finfo(draws.dtype).max
         if not (abs(low) <= largest and abs(high) <= largest):
             raise OverflowError(f"uniform: {draws.dtype} cannot hold the range from {low} to {high}")
