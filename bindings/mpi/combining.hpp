@@ -32,15 +32,15 @@ inline bool multiplies_floats(Reduction reduction, DType type) {
   return reduction == Reduction::prod && kind_of(type) > 1;
 }
 
-/// Calls `combine` with the array as `scaled::split` gives it, so that no rank's partial product overflows.
+/// Calls `combine` with the array as `split_scaled` gives it, so that no rank's partial product overflows.
 template <class Work>
 AnyArray with_scaled(const char* operation, const Distributed& array, DType type, const Work& combine) {
   const Arrays parts =
-      scaled::split(as_type(local_of(array), type), array.shape[0] * row_size(array.shape), operation);
+      split_scaled(as_type(local_of(array), type), array.shape[0] * row_size(array.shape), operation);
   const Distributed significands{array.split, array.shape, parts[0]},
       exponents{array.split, array.shape, parts[1]};
   const Distributed* const both[] = {&significands, &exponents};
-  return scaled::join(combine([](AnyValues pairs) { return scaled::multiply(pairs); }, both), operation);
+  return join_scaled(combine([](AnyValues pairs) { return multiply_scaled(pairs); }, both), operation);
 }
 
 /// For a rank with no rows, one to stand in for them. It gives partials their shape and is never sent.

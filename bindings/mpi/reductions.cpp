@@ -75,7 +75,7 @@ AnyArray reduce_one(const char* operation, Reduction reduction, const Distribute
                     const ReduceOptions& options) {
   if (multiplies_floats(reduction, type)) {
     return with_scaled(operation, array, type, [&](Combine multiply, Distributeds parts) {
-      return reduce_by(operation, multiply, scaled::identities, parts, options);
+      return reduce_by(operation, multiply, scaled_identities, parts, options);
     });
   }
   const bool is_mean = reduction == Reduction::mean;

@@ -80,7 +80,7 @@ Distributed accumulate_distributed(Reduction reduction, const Distributed& array
     const Distributed* const arrays[] = {&converted};
     if (multiplies_floats(reduction, type)) {
       scanned.local = with_scaled(name, converted, type, [&](Combine multiply, Distributeds parts) {
-        const std::vector<Distributed> results = scan_by(name, multiply, scaled::identities, parts, options);
+        const std::vector<Distributed> results = scan_by(name, multiply, scaled_identities, parts, options);
         scanned = {results[0].split, results[0].shape};
         return Arrays{results[0].local, results[1].local};
       });

@@ -76,7 +76,7 @@ AnyArray reduce(Reduction reduction, const Operand& array, DType result, const R
   const AnyArray input = in_type(array, working, operation);
   if (op == Op::multiply && detail::kind_of(working) > 1) {
     std::vector<AnyArray> parts = record_reduction(scaled_product_recipe(input, axes.count, operation), axes);
-    return in_type(detail::scaled::join(std::move(parts), operation), result, operation);
+    return in_type(detail::join_scaled(std::move(parts), operation), result, operation);
   }
   AnyArray total = std::move(record_reduction({.name = operation,
                                                .domain = axes.domain,

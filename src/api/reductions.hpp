@@ -34,7 +34,7 @@ AnyArray reduce(detail::Reduction reduction, const Operand& array, DType result,
 graph::Recipe combining_recipe(detail::Combine combine, std::span<const Scalar> identities, Operands arrays,
                                const char* operation);
 
-/// One that multiplies `count` floats at a time, and whose results are for `detail::scaled::join`.
+/// One that multiplies `count` floats at a time, and whose results are for `detail::join_scaled`.
 graph::Recipe scaled_product_recipe(const AnyArray& array, std::int64_t count, const char* operation);
 
 }  // namespace offhand::api

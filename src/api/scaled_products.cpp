@@ -6,7 +6,7 @@
 #include "api/reductions.hpp"
 #include "api/tracing.hpp"
 
-namespace offhand::detail::scaled {
+namespace offhand::detail {
 namespace {
 
 /// A significand stays within 2^±band, so that a product of two is a normal number. The exponent counts
@@ -52,7 +52,7 @@ void normalise(AnyValue& number, AnyValue& exponent) {
 
 }  // namespace
 
-std::vector<AnyArray> split(const Operand& array, std::int64_t count, const char* operation) {
+std::vector<AnyArray> split_scaled(const Operand& array, std::int64_t count, const char* operation) {
   // Each element and each product moves the exponent by up to three steps in all.
   const DType type = count <= INT32_MAX / 4 ? DType::int32 : DType::int64;
   const auto body = [&](AnyValues element) {
@@ -63,14 +63,14 @@ std::vector<AnyArray> split(const Operand& array, std::int64_t count, const char
   return api::map({&array, 1}, body, operation);
 }
 
-std::vector<AnyValue> multiply(AnyValues operands) {
+std::vector<AnyValue> multiply_scaled(AnyValues operands) {
   AnyValue number = compute(Op::multiply, {operands[0], operands[2]});
   AnyValue exponent = compute(Op::add, {operands[1], operands[3]});
   normalise(number, exponent);
   return {number, exponent};
 }
 
-AnyArray join(std::vector<AnyArray> parts, const char* operation) {
+AnyArray join_scaled(std::vector<AnyArray> parts, const char* operation) {
   const auto body = [](AnyValues both) {
     AnyValue number = both[0], exponent = both[1];
     // Four steps take any significand to zero or infinity.
@@ -84,14 +84,14 @@ AnyArray join(std::vector<AnyArray> parts, const char* operation) {
   return std::move(api::map(operands, body, operation)[0]);
 }
 
-}  // namespace offhand::detail::scaled
+}  // namespace offhand::detail
 
 offhand::graph::Recipe offhand::api::scaled_product_recipe(const AnyArray& array, std::int64_t count,
                                                            const char* operation) {
-  const std::vector<AnyArray> parts = detail::scaled::split(array, count, operation);
+  const std::vector<AnyArray> parts = detail::split_scaled(array, count, operation);
   const Operand operands[] = {parts[0], parts[1]};
-  graph::Recipe recipe = combining_recipe([](AnyValues pairs) { return detail::scaled::multiply(pairs); },
-                                          detail::scaled::identities, operands, operation);
+  graph::Recipe recipe = combining_recipe([](AnyValues pairs) { return detail::multiply_scaled(pairs); },
+                                          detail::scaled_identities, operands, operation);
   recipe.combiner.commutative = true;
   return recipe;
 }

@@ -49,7 +49,7 @@ AnyArray accumulate_array(Reduction reduction, const Operand& array, DType resul
     const DType dtypes[] = {working, recipe.inputs[1].node->dtype};
     std::vector<AnyArray> parts = record_scan(std::move(recipe), dtypes, options);
     api::release({&array, 1});
-    return api::in_type(scaled::join(std::move(parts), name), result, name);
+    return api::in_type(join_scaled(std::move(parts), name), result, name);
   }
   // The kernel rounds as it stores. With no elements there is no kernel, only the identity.
   const DType stored = view.layout.size() > 0 ? result : working;

@@ -40,15 +40,15 @@ OFFHAND_API std::vector<AnyArray> scan_with(Combine combine, std::span<const Sca
 OFFHAND_API AnyArray accumulate_array(Reduction reduction, const Operand& array, DType result,
                                       const ScanOptions& options);
 
-/// Floats as a significand and an exponent of their own. Multiplied so, in any order, no partial product
-/// overflows or underflows.
-namespace scaled {
+// Floats as a significand and an exponent of their own. Multiplied so, in any order, no partial product
+// overflows or underflows.
+
 /// `count` is the most elements that will be multiplied together.
-OFFHAND_API std::vector<AnyArray> split(const Operand& array, std::int64_t count, const char* operation);
-OFFHAND_API std::vector<AnyValue> multiply(AnyValues operands);
-inline constexpr Scalar identities[] = {{DType::int32, 1}, {DType::int32, 0}};
-OFFHAND_API AnyArray join(std::vector<AnyArray> parts, const char* operation);
-}  // namespace scaled
+OFFHAND_API std::vector<AnyArray> split_scaled(const Operand& array, std::int64_t count,
+                                               const char* operation);
+OFFHAND_API std::vector<AnyValue> multiply_scaled(AnyValues operands);
+inline constexpr Scalar scaled_identities[] = {{DType::int32, 1}, {DType::int32, 0}};
+OFFHAND_API AnyArray join_scaled(std::vector<AnyArray> parts, const char* operation);
 
 /// `argmin` or `argmax`, as `reduction` is `min` or `max`. The result is int64.
 OFFHAND_API AnyArray locate_extreme(Reduction reduction, const Operand& array, const ReduceOptions& options);
