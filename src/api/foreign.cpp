@@ -118,8 +118,9 @@ AnyArray view_read_only(const AnyArray& array, const char* what) {
 Geometry geometry_of(const AnyArray& array) {
   const ArrayImpl& impl = api::impl_of(array, "strides");
   const graph::View& view = impl.handle.view();
-  return {view.node.get(), view.layout.offset,         view.layout.strides,
-          impl.read_only,  api::is_only_handle(array), view.node->picked};
+  return {view.node.get(),  view.layout.offset,         view.layout.strides,
+          impl.read_only,   api::is_only_handle(array), view.node->picked,
+          view.node->writes};
 }
 
 }  // namespace offhand::detail

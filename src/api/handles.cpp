@@ -12,6 +12,7 @@ struct detail::Rebound {
   exec::Rebinding rebinding;
   /// The first value, if the handle was used with it: a copy taken then may have outlived this one.
   std::weak_ptr<const ArrayImpl> first;
+  std::uint64_t made_at;
 };
 
 namespace {
@@ -85,13 +86,15 @@ void AnyArray::rebind(Impl impl, bool moves_view) noexcept {
     const bool is_variable = !stack_from(this).empty() || (origin == Origin::view && !moves_view);
     if (is_variable && !is_own(impl_) && impl_->read_only == nullptr) {
       rebound_ = std::make_unique<detail::Rebound>(
-          detail::Rebound{exec::Rebinding(view_in(impl_).node), used_ ? impl_ : nullptr});
+          detail::Rebound{exec::Rebinding(view_in(impl_).node), used_ ? impl_ : nullptr, bound_at_});
     }
   }
   if (rebound_ && (!has_elements || rebound_->rebinding.is_meant())) rebound_.reset();
   if (rebound_) {
     rebound_->rebinding.unbind(view_in(impl_).node, used_ ? bound_at_ : 0);
-    if (is_own(impl)) rebound_->rebinding.bind_own(*view_in(impl).node);
+    graph::Node& node = *view_in(impl).node;
+    is_own(impl) ? rebound_->rebinding.bind_own(node)
+                 : rebound_->rebinding.bind_shared(node, rebound_->made_at);
     used_ = false;
     bound_at_ = tick();
   }

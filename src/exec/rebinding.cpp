@@ -22,7 +22,8 @@ namespace {
 constexpr const char* lost_write =
     "this array missed a write: a copy of its handle, such as a parameter or a named view, was rebound with "
     "`=` and then dropped unused. `r = x` only gives the handle `r` another array; write r.assign(x) to "
-    "store into the one that it has, or take the parameter as Array<T>&";
+    "store into the one that it has, or take the parameter as Array<T>&. If no write was meant, give the "
+    "new value a name of its own";
 
 /// Taints what was recorded from the node since a time, and is still pending.
 void taint_readers(Node& node, std::uint64_t since, const std::shared_ptr<graph::Taint>& taint) {
@@ -62,6 +63,11 @@ void Rebinding::bind_own(Node& node) {
   const Session session(*node.device);
   graph::add_taint(node.taints, suspicion_);
   suspicion_->own = &node;
+}
+
+void Rebinding::bind_shared(Node& node, std::uint64_t made_at) {
+  const Session session(*node.device);
+  if (node.last_used >= made_at && &node != suspicion_->origin.lock().get()) suspicion_->observed = true;
 }
 
 void Rebinding::unbind(const std::shared_ptr<Node>& node, std::uint64_t used_since) {

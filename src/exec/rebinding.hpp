@@ -21,6 +21,8 @@ class Rebinding {
   bool is_meant() const;
   /// The handle is given a value that no other has.
   void bind_own(graph::Node& node);
+  /// The handle is given a value that others have. If that was read since the handle was made, it is meant.
+  void bind_shared(graph::Node& node, std::uint64_t made_at);
   /// The handle lets go of its value. `used_since` is when it got it, or 0 if no operation was given it.
   void unbind(const std::shared_ptr<graph::Node>& node, std::uint64_t used_since);
   /// The handle ends, after `unbind`, and with it `value`, which keeps `node` alive.

@@ -89,6 +89,7 @@ void write_over_pending(Session& session, const Recipe& recipe, const View& targ
 
 void store_readers(Session& session, Node& node) {
   node.step.store(0, std::memory_order_relaxed);
+  node.writes.store(node.writes.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   // Readers with no handle matter only to those beyond them, and vanish when those are stored.
   const std::uint64_t visit = graph::fresh_visit();
   std::vector<std::shared_ptr<Node>> reached;

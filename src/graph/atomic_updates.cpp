@@ -49,6 +49,7 @@ class Rewriter {
     return editor_.finish();
   }
 
+  void share_earlier_load(const Update& update);
   void use_one_atomic(const Update& update);
   void use_swap_loop(const Update& update);
   void use_checked_swap(const Update& update);
@@ -113,6 +114,28 @@ class Rewriter {
   std::set<int> moved_;
   std::map<int, std::vector<Guard>> guards_;  ///< by write
 };
+
+/// In `slot = t.at(k); t.at(k) += 1`, the first load becomes the update's own, so that each element gets a
+/// slot to itself.
+void Rewriter::share_earlier_load(const Update& update) {
+  constexpr int farthest = 256;
+  if (update.same.empty() || is_complex(type_of(body_[update.load].result))) return;
+  std::set<int> assigned;
+  int earliest = -1;
+  for (int at = update.load - 1; at >= std::max(update.load - farthest, flow_.parent_of(update.load) + 1);
+       --at) {
+    const Statement& statement = body_[at];
+    if (writes_table(statement) && may_meet(update.load, at)) break;
+    if (statement.action == Action::assign) assigned.insert(statement.operands[0]);
+    if (statement.action == Action::load && is_at_place(update, at) && !assigned.contains(statement.result) &&
+        beside(at, update.load) == update.load)
+      earliest = at;
+  }
+  // One that steers the update is left, as a single atomic may serve it better.
+  if (earliest < 0 || std::ranges::binary_search(flow_.slice_from(earliest), update.same[0])) return;
+  editor_.replace(update.load);
+  editor_.define(body_[update.load].result, body_[earliest].result);
+}
 
 /// The statement `old op amount` whose result the store takes, with the amount as its only operand. What
 /// depends on the load up to there must be plain arithmetic, and free to move behind the store.
@@ -389,7 +412,8 @@ bool loads_where_it_stores(const Function& function, std::size_t tables) {
 
 void make_updates_atomic(Function& function, std::span<const View> inputs, std::span<const View> tables) {
   std::optional<Rewriter> rewriter;
-  for (const auto each : {&Rewriter::use_one_atomic, &Rewriter::use_swap_loop, &Rewriter::use_checked_swap}) {
+  for (const auto each : {&Rewriter::share_earlier_load, &Rewriter::use_one_atomic, &Rewriter::use_swap_loop,
+                          &Rewriter::use_checked_swap}) {
     if (!rewriter && !loads_where_it_stores(function, tables.size())) return;
     if (!rewriter) rewriter.emplace(function, inputs, tables);
     if (!rewriter->has_updates()) return;

@@ -124,6 +124,7 @@ struct Node {
   /// While element i is known to be the integer `first + i * step`. A step of 0 says nothing.
   std::int64_t first = 0;
   std::atomic<std::int64_t> step = 0;
+  std::atomic<std::uint64_t> writes = 0;  ///< so far, by the library
   std::atomic<bool> stored = false;
   /// Made with no placement from nothing but positions and numbers, so it joins the device of what it meets.
   std::atomic<bool> floating = false;

@@ -175,6 +175,9 @@ void Places::number_statements(const Dataflow& flow, std::vector<int>& numbers) 
         key.push_back(action == Action::load ? statement.index : static_cast<int>(statement.op));
       }
       key.insert(key.end(), operands.begin(), operands.end());
+      if (action == Action::apply && is_integer(dtype) &&
+          (statement.op == Op::add || statement.op == Op::multiply))
+        std::sort(key.end() - 2, key.end());
       const auto [found, is_new] = known.try_emplace(std::move(key));
       if (is_new) found->second = add_number(dtype, form_of(statement, operands));
       numbers[written] = found->second;

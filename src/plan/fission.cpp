@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "graph/dataflow.hpp"
 #include "lower/lower.hpp"
 
 namespace offhand::planning {
@@ -39,12 +40,15 @@ bool uses_table(const Statement& statement) {
 /// Live ranges, as positions in the body. A parameter or a constant needs no array until it is assigned.
 struct Liveness {
   explicit Liveness(const Function& function)
-      : from(function.variables.size(), static_cast<int>(function.body.size())),
+      : flow(function),
+        from(function.variables.size(), static_cast<int>(function.body.size())),
         until(function.variables.size(), -1) {
     const int length = static_cast<int>(function.body.size());
     for (int at = 0; at < length; ++at) {
       const Statement& statement = function.body[at];
-      for (const int operand : statement.operands) until[operand] = at;
+      // A part that starts inside a `when` tests its condition again.
+      const int last = statement.action == Action::when ? flow.end_of(at) : at;
+      for (const int operand : statement.operands) until[operand] = std::max(until[operand], last);
       const int written = graph::written_variable(statement);
       if (written >= 0 && statement.action != Action::constant) from[written] = std::min(from[written], at);
     }
@@ -54,11 +58,13 @@ struct Liveness {
   /// Whether it goes through an array, at a cut before this statement.
   bool crosses(int variable, int cut) const { return from[variable] < cut && cut <= until[variable]; }
 
+  graph::Dataflow flow;
   std::vector<int> from;
   std::vector<int> until;
 };
 
-/// For each position, the bytes of an element that cross it. A construct or a local array counts as too many.
+/// For each position, the bytes of an element that cross it. A loop, a local array, or a `when` that changes
+/// its own condition counts as too many.
 std::vector<std::int64_t> bytes_across(const Function& function, const Liveness& live) {
   constexpr std::int64_t too_many = most_bytes_of_an_element + 1;
   std::vector<std::int64_t> bytes(function.body.size() + 2);
@@ -70,9 +76,16 @@ std::vector<std::int64_t> bytes_across(const Function& function, const Liveness&
   for (int variable = 0; variable < std::ssize(function.variables); ++variable)
     span(live.from[variable], live.until[variable], size_of(function.variables[variable]));
   std::vector<int> last_uses(function.locals.size());
+  std::vector<int> last_assignments(function.variables.size(), -1);
   for (int at = 0; at < std::ssize(function.body); ++at) {
     const Statement& statement = function.body[at];
-    bytes[at + 1] += too_many * (graph::opens(statement) - (statement.action == Action::end));
+    if (statement.action == Action::assign) last_assignments[statement.operands[0]] = at;
+    if (statement.action == Action::end) {
+      const int start = live.flow.parent_of(at);
+      const Statement& opening = function.body[start];
+      if (opening.action != Action::when || last_assignments[opening.operands[0]] > start)
+        span(start, at, too_many);
+    }
     if (!uses_local(statement)) continue;
     if (statement.action != Action::declare_local) span(last_uses[statement.index], at, too_many);
     last_uses[statement.index] = at;
@@ -115,17 +128,24 @@ class Splitter {
     part_ = {};
     names_ = tables_ = locals_ = {};
     const std::vector<int> results = is_last ? whole_.results : crossing(statements, end);
-    declare_inputs(statements, results);
+    std::vector<int> used = results;
+    for (const Statement& statement : open_)
+      used.insert(used.end(), statement.operands.begin(), statement.operands.end());
+    for (const Statement& statement : statements)
+      used.insert(used.end(), statement.operands.begin(), statement.operands.end());
+    declare_inputs(used);
 
-    // An element that has faulted stops there, so the later parts pass it over.
     Function& function = part_.function;
+    for (const int result : results) {
+      if (!names_.contains(result)) names_[result] = add_constant({whole_.variables[result]});
+      function.results.push_back(names_[result]);
+    }
+    // An element that has faulted stops there, so the later parts pass it over.
     const bool is_guarded = survivors_ >= 0;
     const bool tells_survivors = !is_last && std::ranges::any_of(statements, graph::can_fault);
-    for (const int result : results) function.results.push_back(name_outside(result));
     if (tells_survivors) function.results.push_back(add_constant({DType::boolean}));
     if (is_guarded) function.body.push_back({.action = Action::when, .operands = {0}});
-    for (const Statement& statement : statements) copy(statement);
-    for (std::size_t at = 0; at < results.size(); ++at) assign(function.results[at], names_.at(results[at]));
+    copy_within_branches(statements);
     if (tells_survivors) assign(function.results.back(), add_constant({DType::boolean, 1}));
     if (is_guarded) function.body.push_back({.action = Action::end});
 
@@ -167,14 +187,11 @@ class Splitter {
   }
 
   void assign(int target, int source) {
-    if (target != source)
-      part_.function.body.push_back({.action = Action::assign, .operands = {target, source}});
+    part_.function.body.push_back({.action = Action::assign, .operands = {target, source}});
   }
 
   /// What the part takes from before it: first the arrays, and then the constants.
-  void declare_inputs(std::span<const Statement> statements, std::vector<int> used) {
-    for (const Statement& statement : statements)
-      used.insert(used.end(), statement.operands.begin(), statement.operands.end());
+  void declare_inputs(std::span<const int> used) {
     if (survivors_ >= 0) add_parameter(DType::boolean, survivors_);
     for (const int variable : used) {
       if (places_[variable] >= 0 && !names_.contains(variable))
@@ -187,22 +204,34 @@ class Splitter {
     }
   }
 
-  /// A variable for a result, which outlives the guard.
-  int name_outside(int result) {
-    const auto known = names_.find(result);
-    return known != names_.end() ? known->second : add_constant({whole_.variables[result]});
+  /// Reopens the branches that the last cut was in, and closes those that the next one is in.
+  void copy_within_branches(std::span<const Statement> statements) {
+    for (const Statement& statement : open_) copy(statement);
+    for (const Statement& statement : statements) {
+      copy(statement);
+      if (graph::opens(statement) || statement.action == Action::otherwise) open_.push_back(statement);
+      if (statement.action == Action::end) open_.resize(open_.size() - (graph::opens(open_.back()) ? 1 : 2));
+    }
+    for (const Statement& statement : open_) {
+      if (graph::opens(statement)) copy({.action = Action::end});
+    }
+  }
+
+  /// A result of the part has a name already, outside every branch.
+  void define(int variable, int value) {
+    if (const auto [known, is_new] = names_.try_emplace(variable, value); !is_new)
+      assign(known->second, value);
   }
 
   void copy(Statement statement) {
     Function& function = part_.function;
+    const int result = statement.result;
     if (statement.action == Action::constant) {
-      constants_[statement.result] = statement.index;
-      names_[statement.result] = add_constant(whole_.constants[statement.index]);
-      return;
+      constants_[result] = statement.index;
+      return define(result, add_constant(whole_.constants[statement.index]));
     }
     for (int& operand : statement.operands) operand = names_.at(operand);
-    if (statement.result >= 0)
-      statement.result = names_[statement.result] = declare(whole_.variables[statement.result]);
+    if (result >= 0) statement.result = declare(whole_.variables[result]);
     if (statement.site >= 0) {
       function.sites.push_back(whole_.sites[statement.site]);
       statement.site = static_cast<int>(function.sites.size()) - 1;
@@ -216,7 +245,8 @@ class Splitter {
       if (is_new) function.locals.push_back(whole_.locals[statement.index]);
       statement.index = known->second;
     }
-    function.body.push_back(std::move(statement));
+    function.body.push_back(statement);
+    if (result >= 0) define(result, statement.result);
   }
 
   const Function& whole_;
@@ -224,7 +254,8 @@ class Splitter {
   std::vector<int> places_;     ///< of each variable's array, or -1
   std::vector<int> constants_;  ///< the one that each variable has been defined as, or -1
   int next_place_ = whole_.parameters;
-  int survivors_ = -1;  ///< the place of the flags of the elements that have not faulted
+  int survivors_ = -1;           ///< the place of the flags of the elements that have not faulted
+  std::vector<Statement> open_;  ///< each `when` and `otherwise` that the last cut was in
 
   Part part_;
   std::unordered_map<int, int> names_, tables_, locals_;  ///< from the whole's numbers to the part's

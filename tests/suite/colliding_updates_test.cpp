@@ -31,6 +31,7 @@ TEST(CollidingUpdates, EverySpellingOfASum) {
   EXPECT_EQ(after(0, UPDATE(auto old = t.at(k); old += i; t.at(k) = old)), count * (count - 1) / 2);
   EXPECT_EQ(after(0, UPDATE(auto&& place = t.at(k); place += 1; place += 1)), 2 * count);
   EXPECT_EQ(after(0, UPDATE(t.at(k * 0 + 1) += 1)), count);
+  EXPECT_EQ(after(0, UPDATE(t.at(k / 2 + 1) = t.at(1 + k / 2) + 1)), count);
   EXPECT_EQ(after(0, UPDATE(oh::loop(3, [&] { t.at(k) += 1; }))), 3 * count);
   EXPECT_EQ(after(0, UPDATE(oh::when(i % 2 == 0, [&] { t.at(k) += 1; }))), count / 2);
 }
@@ -66,6 +67,20 @@ TEST(CollidingUpdates, EachElementSeesAnOldValueOfItsOwn) {
   const auto next = oh::zeros<int>({1});
   const auto tickets = oh::map([&](auto k) { return next.at(k)++; }, oh::zeros<int>({count}));
   EXPECT_EQ(oh::sort(tickets).to_vector(), counting(count));
+}
+
+TEST(CollidingUpdates, ACounterThatIsReadAndThenRaisedGivesEachElementItsOwnSlot) {
+  const auto next = oh::zeros<int>({2}), taken = oh::zeros<int>({2, count});
+  const auto append = [&](auto) {
+    const auto slot = next.at(0);
+    next.at(0) += 1;
+    taken.at(0, slot) = 1;
+    taken.at(1, next.at(1)) = 1;
+    next.at(1) += 1;
+  };
+  oh::for_each(append, oh::index({count}));
+  EXPECT_EQ(next.to_vector(), Ints(2, count));
+  EXPECT_EQ(taken.to_vector(), Ints(count + count, 1));
 }
 
 TEST(CollidingUpdates, NeighboursOfTheOwnIndexCollide) {

@@ -62,6 +62,29 @@ TEST(LongFunctions, EveryKindOfValueCrossesTheCuts) {
   EXPECT_EQ(counts.to_vector(), (Words{32, 1}));
 }
 
+TEST(LongFunctions, BranchesAreCutToo) {
+  const auto function = [](Word x) {
+    Word y = 1;
+    const auto inner = [&] { y = stirred(y); };
+    oh::when(
+        x < 2, [&] { oh::when(x == 0, inner, [&] { y = stirred(x + 5); }); },
+        [&] {
+          const Word kept = x * 7;
+          x = stirred(x) + kept;
+        });
+    oh::Value<bool> goes_on = y == 1;
+    oh::when(goes_on, [&] {
+      goes_on = false;
+      inner();
+    });
+    return x + y;
+  };
+  const Meter meter;
+  EXPECT_EQ(oh::map(function, oh::array({0U, 1U, 2U})).to_vector(),
+            (Words{stirred(1U), 1 + stirred(6U), stirred(2U) + 14 + stirred(1U)}));
+  EXPECT_GT(meter.launched(), 8);
+}
+
 TEST(LongFunctions, AnElementThatFaultsStopsThere) {
   const auto table = oh::array({5U, 6U}), done = oh::zeros<unsigned>({3});
   const auto function = [&](auto i) {

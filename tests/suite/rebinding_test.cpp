@@ -226,6 +226,18 @@ TEST_F(Rebinding, TheBestSoFarAndThePreviousValue) {
   }
 }
 
+TEST_F(Rebinding, TheBestOfCandidatesThatWereRead) {
+  struct Best {
+    Array weights;
+    float loss;
+  } best{a, 1e9};
+  for (int round = 0; round < 3; ++round) {
+    const Array candidate = a + round;
+    if (const float loss = -oh::sum(candidate).item(); loss < best.loss) best = {candidate, loss};
+  }
+  EXPECT_EQ(best.loss, -13);
+}
+
 TEST_F(Rebinding, AViewThatWalksThroughTheRows) {
   const Array matrix = oh::zeros<float>({3, 2});
   {

@@ -20,6 +20,7 @@ from . import (
     _numpy_dispatch,
     _products,
     _reductions,
+    _rows,
     _searching,
     _sharing,
     _temporaries,
@@ -75,7 +76,7 @@ class Array(_core.ArrayBase):
     """
 
     __slots__ = ("__weakref__", "_loan", "_row_of")
-    _row_of: tuple[Array, tuple[Any, ...]]  # the array and the key, if an index on the device chose it
+    _row_of: _rows.Source
     _loan: _sharing.Loan
 
     _get = _indexing.get_item
@@ -274,10 +275,10 @@ class Array(_core.ArrayBase):
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Array]:
-        return (self[position] for position in range(len(self)))
+        return (_temporaries.as_item(self[position]) for position in range(len(self)))
 
     def __reversed__(self) -> Iterator[Array]:
-        return (self[position] for position in reversed(range(len(self))))
+        return iter(self[::-1])
 
     def __contains__(self, x: ArrayLike) -> bool:
         return bool((self == x).any())

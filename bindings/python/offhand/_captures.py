@@ -2,37 +2,35 @@
 
 from __future__ import annotations
 
-import sys
-import sysconfig
-from collections import deque
+from array import array
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
-from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from functools import partial
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from ._base import Array, Value
+from ._base import NUMBERS, Array, Value
 from ._bytecode import names_in
+from ._records import is_installed, slots_of
 
 UNSET: Any = object()
 
-# These bound the cost of each branch and loop. Past the second, only a change of length is seen.
+# These bound the cost of each branch and loop. Past the last, only a change of length is seen.
 _MOST_OBJECTS = 4096
 _MOST_ITEMS = 4096
+_MOST_COMPARED = 1 << 16
 _LEAVES = frozenset({bool, int, float, complex, str, bytes, range, type(None)})
 
 
-@cache
-def _is_installed(module: str) -> bool:
-    path = getattr(sys.modules.get(module), "__file__", None) or ""
-    if not path:
-        return module in sys.builtin_module_names
-    return "-packages" in path or path.startswith(sysconfig.get_path("stdlib"))
-
-
 def _fingerprint(x: Any) -> Any:
-    is_small_array = getattr(x, "size", _MOST_ITEMS + 1) <= _MOST_ITEMS
-    return x.tobytes() if is_small_array else len(x) if len(x) > _MOST_ITEMS else list(map(id, x))
+    is_numpy = hasattr(x, "size")
+    length = x.size if is_numpy else len(x)
+    if length > _MOST_COMPARED:
+        return length
+    if is_numpy or isinstance(x, (array, bytearray)):
+        return x.tobytes() if is_numpy else bytes(x)
+    return list(map(id, x.values() if isinstance(x, dict) else x))
 
 
 class Holder:
@@ -41,6 +39,15 @@ class Holder:
     def __init__(self, owner: Any, name: str, keys: frozenset[str] | None = None) -> None:
         self.owner, self.name, self.keys = owner, name, keys
         self.before = self.read()
+        self.kind: type | None = None  # of the object whose attributes these are
+
+    def default(self, key: Any) -> Any:
+        """What a slot that is not there reads as."""
+        if self.kind is not None:
+            return getattr(self.kind, key, UNSET)
+        if isinstance(self.owner, defaultdict) and self.owner.default_factory in (bool, int, float):
+            return self.owner.default_factory()
+        return 0 if isinstance(self.owner, Counter) else UNSET
 
     def read(self) -> dict[Any, Any]:
         owner = self.owner
@@ -60,6 +67,8 @@ class Holder:
         owner = self.owner
         if isinstance(owner, (list, dict)):
             owner.__delitem__(key) if x is UNSET else owner.__setitem__(key, x)
+        elif isinstance(owner, type):
+            setattr(owner, key, x)
         elif x is UNSET:
             object.__delattr__(owner, key or "cell_contents")
         else:
@@ -82,7 +91,8 @@ class Slot(NamedTuple):
 
     @property
     def before(self) -> Any:
-        return self.holder.before.get(self.key, UNSET)
+        known = self.holder.before
+        return known[self.key] if self.key in known else self.holder.default(self.key)
 
     def write(self, x: Any) -> None:
         self.holder.write(self.key, x)
@@ -95,6 +105,7 @@ class Captures:
         self.holders: dict[int, Holder] = {}
         self.values: list[Value] = []
         self.seen: set[int] = set()
+        self.referrers: dict[int, set[Any]] = defaultdict(set)  # by id, the slots and cells that hold it
         self._opaque: list[tuple[Any, str, Any]] = []
         self._packages = {str(getattr(body, "__module__", "")).partition(".")[0] for body in bodies}
         self._queue: deque[tuple[Any, str]] = deque((body, "") for body in bodies)
@@ -123,18 +134,20 @@ class Captures:
 
     def _is_foreign(self, module: Any) -> bool:
         package = str(module).partition(".")[0]
-        return package == "offhand" or (package not in self._packages and _is_installed(str(module)))
+        return package == "offhand" or (package not in self._packages and is_installed(str(module)))
 
-    def _follow(self, x: Any, name: str) -> None:
+    def _follow(self, x: Any, name: str, referrer: tuple[int, Any] | None = None) -> None:
         if type(x) not in _LEAVES:
+            self.referrers[id(x)].add(referrer)
             self._queue.append((x, name))
 
     def _hold(self, owner: Any, name: str, keys: frozenset[str] | None = None) -> None:
-        self.seen.add(id(owner))
+        if not isinstance(owner, type):  # A base class has members to visit too.
+            self.seen.add(id(owner))
         holder = self.holders[id(owner)] = Holder(owner, name, keys)
         for key, x in holder.before.items():
             if type(x) not in _LEAVES:
-                self._queue.append((x, Slot(holder, key).name))
+                self._follow(x, Slot(holder, key).name, (id(owner), key))
 
     def _visit(self, x: Any, name: str) -> None:
         if isinstance(x, Value):
@@ -146,6 +159,8 @@ class Captures:
         elif isinstance(x, MethodType):
             self._follow(x.__self__, "self")
             self._follow(x.__func__, name)
+        elif isinstance(x, BuiltinMethodType):
+            self._follow(x.__self__, name or "a container")
         elif isinstance(x, (partial, tuple)):
             for part in (
                 (x.func, *x.args, *x.keywords.values()) if isinstance(x, partial) else x[:_MOST_ITEMS]
@@ -153,10 +168,12 @@ class Captures:
                 self._follow(part, name)
         elif isinstance(x, (list, dict)) and len(x) <= _MOST_ITEMS:
             self._hold(x, name or "a container")
-        elif isinstance(x, (list, dict, set, deque)) or type(x).__name__ == "ndarray":
+        elif isinstance(x, (list, dict, set, deque, array, bytearray)) or type(x).__name__ == "ndarray":
             self._opaque.append((x, name, _fingerprint(x)))
         elif isinstance(x, type):
             for base in (base for base in x.__mro__ if not self._is_foreign(base.__module__)):
+                if numbers := frozenset(key for key, each in vars(base).items() if type(each) in NUMBERS):
+                    self._hold(base, f"{base.__name__}.", numbers)
                 for member in vars(base).values():
                     self._follow(getattr(member, "__func__", None) or getattr(member, "fget", member), name)
         elif isinstance(x, SimpleNamespace) or not self._is_foreign(type(x).__module__):
@@ -165,8 +182,9 @@ class Captures:
     def _visit_object(self, x: Any, name: str) -> None:
         if hasattr(x, "__dict__"):
             self._hold(vars(x), name)
-        if slots := frozenset(slot for base in type(x).__mro__ for slot in vars(base).get("__slots__", ())):
-            self._hold(x, name, slots - {"__dict__", "__weakref__"})
+            self.holders[id(vars(x))].kind = type(x)
+        if slots := slots_of(type(x)):
+            self._hold(x, name, slots)
         self._follow(type(x), name)
 
     def _visit_function(self, function: FunctionType) -> None:
@@ -180,14 +198,14 @@ class Captures:
                 continue
             with suppress(ValueError):  # not bound yet
                 if not is_foreign or callable(cell.cell_contents):  # a decorator's wrapper
-                    self._follow(cell.cell_contents, name)
+                    self._follow(cell.cell_contents, name, (id(cell), None))
         if is_foreign:
             return
         for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
             self._follow(default, "a default argument")
         scope = function.__globals__
         for name in names.globals & scope.keys():
-            self._follow(scope[name], name)
+            self._follow(scope[name], name, (id(scope), name))
         if names.stored_globals:
             known = self.holders.get(id(scope))
             self._hold(scope, "", names.stored_globals | ((known and known.keys) or frozenset()))

@@ -5,14 +5,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from types import FunctionType
 from typing import Any
 
 from . import _core, _dtypes
 from ._base import Array, is_number, user_position
+from ._bytecode import bytecode_of
 from ._captures import UNSET, Captures, Slot
 from ._dtypes import result_type
 from ._elementwise import where
 from ._errors import Error
+from ._records import fields_of, map_leaves, paired, rebuilt, replaced
 from ._updates import UserFunction, expect_use, rebound_parameter
 from ._values import Value
 
@@ -27,23 +30,13 @@ def _is_missing(x: Any) -> bool:
     return x is None or x is UNSET
 
 
-def _are_alike(first: Any, second: Any) -> bool:
-    return type(first) is type(second) and isinstance(first, (tuple, list)) and len(first) == len(second)
-
-
 def _are_same(first: Any, second: Any) -> bool:
     is_plain = type(first) is type(second) and (is_number(first) or isinstance(first, str))
     return first is second or (is_plain and bool(first == second))
 
 
-def _like(model: Any, items: Any) -> Any:
-    return getattr(type(model), "_make", type(model))(items)
-
-
 def _each_number(convert: Function, x: Any) -> Any:
-    if isinstance(x, (tuple, list)):
-        return _like(x, [_each_number(convert, item) for item in x])
-    return convert(x) if _is_numeric(x) else x
+    return map_leaves(lambda leaf: convert(leaf) if _is_numeric(leaf) else leaf, x)
 
 
 def _with_home(x: Value, model: Any) -> Value:
@@ -77,12 +70,28 @@ def _take_changes(captures: Captures) -> dict[Slot, Any]:
             raise _host_change(slot.holder.name.rstrip("."))
         if is_appended or _are_same(slot.before, after):
             del changes[slot]
+    changed = {id(slot.holder.owner) for slot in changes}
+    for slot, after in changes.items():
+        if any(
+            {id(old), id(getattr(old, "__dict__", old))} & changed for old in replaced(slot.before, after)
+        ):
+            raise Error(
+                f"`{slot.name}` is both changed in place and rebound in one body; do only one of these"
+            )
     return changes
 
 
 def _confined(slot: Slot, after: Any) -> Any:
     """For a name that had no value before the body: one that only the body can use."""
     return after if _outlives_call(slot.holder.owner) else _each_number(Value, after)
+
+
+def _refuse_none(slot: Slot, after: Any) -> None:
+    if slot.before is None and _is_numeric(after) and not _outlives_call(slot.holder.owner):
+        raise Error(
+            f"`{slot.name}` is None until a branch or loop sets it, but `is None` is tested once, while the "
+            "body is traced; start it as a number, such as oh.Value(oh.inf), and keep a flag if you need one"
+        )
 
 
 def _kept(x: Any) -> Any:
@@ -99,7 +108,7 @@ class _Branches:
         self._captures = Captures(*bodies)
         self._results: list[Any] = []
         self._changes: list[dict[Slot, Any]] = []
-        self._confined: dict[Slot, Any] = {}
+        self._unset: dict[Slot, tuple[Any, Any]] = {}  # what a branch gave it, and that confined
 
     def trace(self, body: Function | None, *arguments: Any) -> None:
         self._results.append(None if body is None else _kept(body(*arguments)))
@@ -107,15 +116,17 @@ class _Branches:
         self._changes.append({slot: _kept(after) for slot, after in changes.items()})
         for slot, after in changes.items():
             if _is_missing(slot.before):
-                self._confined[slot] = _confined(slot, after)
+                self._unset[slot] = after, _confined(slot, after)
             slot.write(slot.before)
 
     def merge(self, is_taken: Callable[[int], Value]) -> Any:
         """`is_taken` gives the condition of each branch but the first."""
         for slot in {slot: None for changes in self._changes for slot in changes}:
             candidates = [changes.get(slot, slot.before) for changes in self._changes]
-            if slot in self._confined and any(map(_is_missing, candidates)):
-                slot.write(self._confined[slot])
+            if slot in self._unset and any(map(_is_missing, candidates)):
+                after, confined = self._unset[slot]
+                _refuse_none(slot, after)
+                slot.write(confined)
                 continue
             if all(map(is_number, candidates)) and _outlives_call(slot.holder.owner):
                 raise _host_change(slot.name)
@@ -134,8 +145,8 @@ class _Branches:
 def _merged(condition: Value, first: Any, second: Any, name: str) -> Any:
     if _are_same(first, second):
         return first
-    if _are_alike(first, second):
-        return _like(first, [_merged(condition, *pair, name) for pair in zip(first, second, strict=True)])
+    if (pairs := paired(first, second)) is not None:
+        return rebuilt(first, {key: _merged(condition, *pair, name) for key, pair in pairs.items()})
     if not (_is_numeric(first) and _is_numeric(second)):
         raise _host_change(name)
     shares_home = getattr(first, "_home", None) is getattr(second, "_home", None)
@@ -150,6 +161,8 @@ def _chosen(condition: Value, first: Any, second: Any) -> Any:
         raise TypeError(
             f"branches must return as many values as each other, but got {second!r} and {first!r}"
         )
+    if lengths[0] is None and paired(first, second) is not None:
+        return _merged(condition, first, second, "what the branches return")
     if lengths[0] is None:
         return where(condition, first, second)
     return tuple(_chosen(condition, *pair) for pair in zip(first, second, strict=True))
@@ -178,6 +191,16 @@ def dispatch(which: Value | int, functions: Sequence[Function], /, *arguments: A
     return branches.merge(lambda position: chosen == position)
 
 
+def _detached(x: Any, above: tuple[int, ...] = ()) -> Any:
+    """A copy of each container that holds a Value, so that the first can have its own Values back."""
+    fields = None if id(x) in above else fields_of(x)
+    if fields is None:
+        return x
+    copies = {key: _detached(each, (*above, id(x))) for key, each in fields.items()}
+    is_needed = any(isinstance(each, Value) or each is not fields[key] for key, each in copies.items())
+    return rebuilt(x, copies) if is_needed else x
+
+
 class _Carried:
     """Each slot that a loop's body may rebind holds a stand-in, to which the end of a round assigns."""
 
@@ -190,15 +213,19 @@ class _Carried:
             if getattr(value, "_origin", None) == "place":
                 _core.reload_on_read(value)
         for slot in list(self._captures.slots()):
-            if (replaced := self._stand_in(slot.before)) is not slot.before:
+            if (stand_in := self._stand_in(slot.before)) is not slot.before:
                 self._originals[slot] = slot.before
-                slot.holder.before[slot.key] = replaced
-                slot.write(replaced)
+                slot.holder.before[slot.key] = stand_in
+                slot.write(stand_in)
 
     def _stand_in(self, x: Any) -> Any:
         if isinstance(x, tuple):
             items = [self._stand_in(item) for item in x]
-            return x if all(new is old for new, old in zip(items, x, strict=True)) else _like(x, items)
+            return (
+                x
+                if all(new is old for new, old in zip(items, x, strict=True))
+                else rebuilt(x, dict(enumerate(items)))
+            )
         if not (isinstance(x, Value) and _core.is_usable(x)) or getattr(x, "_origin", None) == "place":
             return x
         twin = _with_home(Value(x), x)
@@ -212,8 +239,13 @@ class _Carried:
     def _pairs(self, before: Any, after: Any, name: str) -> Iterator[tuple[Value, Value]]:
         if _are_same(before, after):
             return
-        if _are_alike(before, after):
-            for pair in zip(before, after, strict=True):
+        if (pairs := paired(before, after)) is not None:
+            if not isinstance(before, tuple) and len(self._captures.referrers[id(before)]) > 1:
+                raise Error(
+                    f"the loop rebinds `{name}`, and also reaches its first object in another way; start it "
+                    "as a copy, with copy.deepcopy"
+                )
+            for pair in pairs.values():
                 yield from self._pairs(*pair, name)
         elif _is_numeric(after) and any(before is twin for twin in self._stand_ins):
             yield before, after if is_number(after) else _with_home(Value(after), after)
@@ -223,13 +255,16 @@ class _Carried:
     def end_part(self) -> None:
         """After the body, and after the condition. All are read before any is assigned, as in a swap."""
         pairs = []
-        for slot, after in _take_changes(self._captures).items():
+        changes = _take_changes(self._captures)
+        for slot, after in changes.items():
             before = slot.before
             if _is_missing(before) or (isinstance(before, Value) and not _core.is_usable(before)):
+                _refuse_none(slot, after)
                 slot.holder.before[slot.key] = _confined(slot, after)
             else:
                 pairs += [(slot.name, *pair) for pair in self._pairs(before, after, slot.name)]
                 self._rebound.add(slot)
+        for slot in changes:
             slot.write(slot.before)
         for name, twin, after in pairs:
             _core.assign_variable(twin, after)
@@ -242,8 +277,7 @@ class _Carried:
             twin._twins[:] = [other for other in twin._twins if other is not twin]
             del twin._twins
         for slot in self._rebound:
-            if isinstance(slot.before, list):
-                slot.write(list(slot.before))
+            slot.write(_detached(slot.before))
         for slot, original in self._originals.items():
             if slot not in self._rebound:
                 slot.write(original)
@@ -266,12 +300,15 @@ def _carrying(*bodies: Function) -> Iterator[Function]:
 
 
 def loop(*bounds_and_body: Any) -> None:
-    """`loop([begin,] end, body)` is a loop of the kernel, which calls `body` with the counter."""
+    """`loop([begin,] end, body)` is a loop of the kernel, whose `body` may take the counter."""
     if len(bounds_and_body) not in (2, 3) or not callable(body := bounds_and_body[-1]):
         raise TypeError("loop: write loop(end, body) or loop(begin, end, body)")
     begin, end = (0, *bounds_and_body[:-1])[-2:]
+    takes_counter = not isinstance(body, FunctionType) or bool(bytecode_of(body.__code__).parameters)
     with _carrying(body) as run:
-        _core.loop(begin, end, result_type(begin, end), lambda k: run(body, k))
+        _core.loop(
+            begin, end, result_type(begin, end), lambda k: run(body, k) if takes_counter else run(body)
+        )
 
 
 def loop_while(condition: Callable[[], Any], body: Callable[[], Any], /) -> None:

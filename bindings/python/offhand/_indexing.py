@@ -6,10 +6,9 @@ A bad index in a device array raises IndexError from the first read or `sync()` 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from typing import Any, Final
 
-from . import _core
+from . import _core, _rows
 from ._base import Array, ArrayLike, Value, as_axis, user_position
 from ._dtypes import float64, int64, result_type
 from ._errors import ShapeError
@@ -153,28 +152,12 @@ def get_item(x: Array, key: Any) -> Any:
         return _core.select_masked(x, mask)
     result = _core.gather(*parsed.split(), user_position())
     if result.ndim and all(map(_is_position, parsed.items)):
-        return _as_row(result, x, parsed.items)
+        return _rows.adopt(result, x, parsed.items)
     return _core.as_scalar(result)
 
 
 def _is_position(item: Any) -> bool:
     return not isinstance(item, Array) or (item.ndim == 0 and item.dtype.kind != "b")
-
-
-def _as_row(row: Array, x: Array, items: tuple[Any, ...]) -> Array:
-    """NumPy gives a view for `x[i]`. With `i` on the device it is a copy, which passes its writes on."""
-    row._row_of = x, tuple(item.copy() if isinstance(item, Array) else item for item in items)
-    _core.mark_row(row, row)
-    return row
-
-
-def write_row(row: Array, write: Callable[[Array], Any]) -> None:
-    x, items = row._row_of
-    parts = Key(x, items).split()
-    now = _core.gather(*parts, user_position())
-    write(now)
-    x[items] = now
-    _core.mark_row(row, now)
 
 
 def set_item(x: Array, key: Any, values: Any) -> None:

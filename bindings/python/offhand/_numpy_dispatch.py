@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import offhand
 
-from . import _indexing
+from . import _core, _indexing
 from ._base import NUMBERS, Array, Value
 from ._dtypes import DType, as_dtype, bfloat16, result_type
 from ._numpy_extras import EXTRAS
@@ -108,6 +108,8 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...], options: dic
         return function(*arguments, **options)
     if not isinstance(target, Array):
         raise TypeError("writing to a NumPy array would download an Offhand one; write numpy.asarray(x)")
+    if _core.is_scalar(target):
+        raise TypeError("out: a[i] and a sum are copies, as numbers are; write a[i, ...] for a view")
     store(target, function(*arguments, **options))
     return target
 

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 
-from . import _core, _dtypes, _errors, _indexing, _making, _temporaries, _updates, _workers
+from . import _core, _dtypes, _errors, _making, _rows, _temporaries, _updates, _workers
 from ._array import Array
 from ._values import Value
 
@@ -26,7 +26,8 @@ def start() -> None:
         "compare": _making.compare_with_other,
         "rebinds_scalar": _updates.rebinds_scalar,
         "refuse_write": _temporaries.refuse_write,
-        "write_row": _indexing.write_row,
+        "write_row": _rows.write,
+        "refresh_row": _rows.refresh,
     }
     _core.adopt_package(Array, Value, _dtypes.ALL, _errors, hooks)
     _workers.watch()

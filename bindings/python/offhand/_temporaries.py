@@ -39,8 +39,17 @@ def is_unnamed(x: Array) -> bool:
 
 def refuse_write(x: Array) -> None:
     """For a write to what is about to be dropped. A copy that indexing made looks like part of its source."""
+    if _core.is_scalar(x) and is_unnamed(x):
+        raise Error(
+            "the write would be lost, since a[i] and a sum are copies, as numbers are; write a[i] = x"
+        )
     if _core.is_picked(x) and is_unnamed(x):
         raise Error(
             "the write would be lost, since a mask, an index array or take gives a copy, and nothing keeps "
             "this one; write through one subscript, as in a[indices, 0] = x, or name the copy first"
         )
+
+
+def as_item(x: Array) -> Array:
+    """For the target of a `for`, which is dropped after its round."""
+    return x if x.ndim else _core.as_element(x)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from . import _core, _temporaries
+from . import _core, _rows, _temporaries
 from ._base import Array, ArrayLike, Axes, Number, as_axes, as_axis, is_number, user_position
 from ._errors import Error
 from ._making import as_number, as_operands
@@ -20,6 +20,8 @@ Function = Callable[..., Any]
 
 def _bind(function: Function, arguments: tuple[Any, ...]) -> tuple[Callable[[list[Value]], Any], list[Array]]:
     """The arrays, and the function of their Values. Numbers reach it as they are."""
+
+    _rows.refresh_all()
 
     def call(values: list[Value]) -> Any:
         remaining = iter(values)

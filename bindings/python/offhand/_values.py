@@ -81,6 +81,11 @@ class Value(_core.ValueBase):
         """A new variable that starts as this one."""
         return Value(self)
 
+    __copy__ = copy
+
+    def __deepcopy__(self, _: object) -> Value:
+        return Value(self)
+
     @property
     def real(self) -> Value:
         return real(self)

@@ -78,7 +78,11 @@ void bind_views(nb::module_& module) {
     const Geometry geometry = geometry_of(array);
     return geometry.is_picked && geometry.read_only == nullptr;  // The write itself refuses the others.
   });
+  module.def("count_writes", [](const AnyArray& array) { return geometry_of(array).writes; });
   module.def("as_scalar", [](nb::object array) { return as_scalar(std::move(array)); });
+  module.def("as_element", [](const AnyArray& array) {
+    return as_scalar(wrap(view_read_only(array, "a copy of one element; write a[i] = x")));
+  });
   module.def("is_scalar", [](nb::handle array) { return is_scalar(array.ptr()); });
   module.def("mark_row", [](nb::handle row, const AnyArray& now) {
     reinterpret_cast<ArrayObject*>(row.ptr())->array = view_read_only(

@@ -27,6 +27,7 @@ void adopt_package(nb::type_object array, nb::type_object value, const nb::tuple
   package.rebinds_scalar = hook("rebinds_scalar");
   package.refuse_write = hook("refuse_write");
   package.write_row = hook("write_row");
+  package.refresh_row = hook("refresh_row");
 }
 
 void bind_devices(nb::module_& module) {

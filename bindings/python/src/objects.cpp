@@ -117,6 +117,14 @@ void raise_current() noexcept {
   }
 }
 
+void refresh_row(PyObject* row) noexcept {
+  try {
+    package.refresh_row(nb::handle(row));
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable(row);
+  }
+}
+
 bool Conversions::load(PyObject* source, AnyArray& array) noexcept {
   const AnyArray* held = array_in(source);
   if (held != nullptr) array = *held;

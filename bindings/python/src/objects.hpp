@@ -25,6 +25,7 @@ struct Package {
   nb::handle rebinds_scalar;
   nb::handle refuse_write;  ///< to a temporary
   nb::handle write_row;
+  nb::handle refresh_row;
   unsigned long main_thread = 0;
 };
 inline Package package;
@@ -34,7 +35,7 @@ enum class Role : std::uint8_t {
   array,
   scalar,          ///< `+=` makes a new one
   updated_scalar,  ///< the result of that
-  row,             ///< a read-only copy of what an index on the device chose, which passes its writes on
+  row,  ///< a read-only copy of what an index on the device chose, which is kept in step with its source
 };
 
 struct ArrayObject {
@@ -49,9 +50,14 @@ struct ValueObject {
   bool reloads;  ///< a place that may have been stored to since it was loaded
 };
 
+void refresh_row(PyObject* row) noexcept;
+
 /// These give null for anything else.
 inline const AnyArray* array_in(PyObject* object) noexcept {
-  return PyObject_TypeCheck(object, package.array) ? &reinterpret_cast<ArrayObject*>(object)->array : nullptr;
+  if (!PyObject_TypeCheck(object, package.array)) return nullptr;
+  auto* self = reinterpret_cast<ArrayObject*>(object);
+  if (self->role == Role::row) refresh_row(object);
+  return &self->array;
 }
 inline const AnyValue* value_in(PyObject* object) noexcept {
   return Py_IS_TYPE(object, package.value) ? &reinterpret_cast<ValueObject*>(object)->value : nullptr;

@@ -165,7 +165,7 @@ PyObject* get_item(PyObject* self, PyObject* key) {
   return guarded([&]() -> nb::object {
     SimpleKey simple;
     if (!simple.read(key)) return nb::handle(self).attr("_get")(nb::handle(key));
-    AnyArray view = simple.view_of(own_array(self));
+    AnyArray view = simple.view_of(*array_in(self));
     if (!view.shape().empty() || simple.has_ellipsis()) return wrap(std::move(view));
     // NumPy gives a scalar here, which later writes leave alone: `a[0], a[1] = a[1], a[0]` swaps.
     return as_scalar(wrap(unlocked([&] { return view.copy(); })));
@@ -184,7 +184,8 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
                         nb::cpp_function([&](nb::handle now) { now[nb::handle(key)] = nb::handle(value); }));
       return 0;
     }
-    if (Py_REFCNT(self) == 1 && geometry_of(own_array(self)).is_picked) package.refuse_write(target);
+    if (Py_REFCNT(self) == 1 && (is_scalar(self) || geometry_of(own_array(self)).is_picked))
+      package.refuse_write(target);
     if (SimpleKey simple; simple.read(key)) {
       assign_to(simple.view_of(own_array(self)), Argument::of(value, "assign", self));
     } else {

@@ -1,6 +1,8 @@
 """A name in a user function means what it does in Python, or the call is refused."""
 
 import functools
+from collections import Counter
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -114,11 +116,53 @@ def scratch_parameter(x, y):
     return scaled(x, y) - y
 
 
+@dataclass(frozen=True)
+class Vector:
+    x: object
+    y: object
+
+    def __add__(self, other):
+        return Vector(self.x + other.x, self.y + other.y)
+
+
+class Hit:
+    distance = 9.0
+
+
+def records(x, y):
+    first = best = Vector(x, y)
+
+    def take():
+        nonlocal best
+        best = best + Vector(1, y)
+
+    oh.when(y > x, take)
+    chosen = oh.when(x > 0, lambda: first, lambda: best + best)
+    return best.x + 10 * best.y + 100 * first.x + 1000 * chosen.y
+
+
+def defaults(x, y):
+    hit, counts = Hit(), Counter()
+
+    def note():
+        hit.distance = y
+        counts["hits"] += 1
+
+    oh.when(x > 0, note)
+    return hit.distance + 100 * counts["hits"]
+
+
+def bound_method(x, y):
+    pair = [x, y]
+    oh.when(x > 0, pair.reverse)
+    return pair[0]
+
+
 @pytest.mark.parametrize(
     "function",
     [
         larger, zeroed, ordered, signed, in_a_list, in_an_object, nested, old_value, alias_in_a_branch,
-        helper_returns, scratch_parameter,
+        helper_returns, scratch_parameter, records, defaults, bound_method,
     ],
 )  # fmt: skip
 def test_a_function_gives_what_it_gives_on_numbers(function):
@@ -138,6 +182,41 @@ def test_a_loop_carries_what_it_rebinds():
         return low + first
 
     assert oh.map(fibonacci, oh.arange(8)).tolist() == [0, 1, 1, 2, 3, 5, 8, 13]
+
+
+def march(x, reads_start=False):
+    start = position = Vector(x, x * 2)
+    ray = SimpleNamespace(step=Vector(x, oh.Value(1)))
+
+    def advance():
+        nonlocal position
+        position = position + ray.step
+        ray.step = ray.step + Vector(1, 0)
+
+    oh.loop(3, (lambda: advance() or start) if reads_start else advance)
+    return position.x, position.y, start.x
+
+
+def test_a_loop_carries_a_record():
+    assert [each.item() for each in oh.map(march, [5])] == [23, 13, 5]
+    with pytest.raises(oh.Error, match="deepcopy"):
+        oh.map(lambda x: march(x, reads_start=True), [5])
+
+
+@pytest.mark.parametrize("control", [lambda x, body: oh.loop(3, body), lambda x, body: oh.when(x > 0, body)])
+def test_a_start_as_none_is_refused(control):
+    def function(x):
+        best = None
+
+        def body():
+            nonlocal best
+            best = x if best is None else oh.minimum(best, x)
+
+        control(x, body)
+        return best is None
+
+    with pytest.raises(oh.Error, match="`best` is None"):
+        oh.map(function, [1])
 
 
 def test_a_while_loop_tests_the_rebound_name():
@@ -203,6 +282,14 @@ def count_in_an_array(control, x):
     return x + count[0]
 
 
+def count_in_a_class(control, x):
+    def body(*_):
+        Hit.distance += 1
+
+    control(x, body)
+    return x + Hit.distance
+
+
 def count_by_appending(control, x):
     seen = []
     control(x, lambda *_: seen.append(1))
@@ -232,7 +319,7 @@ def count_in_a_list(control, x):
 
 LOOPS = [lambda x, body: oh.loop(3, body), lambda x, body: oh.loop_while(lambda: x < 0, body)]
 BRANCHES = [lambda x, body: oh.when(x > 0, body), lambda x, body: oh.dispatch(x, [lambda: None, body, body])]
-ON_THE_HOST = [count_in_a_global, count_in_an_array, count_by_appending]
+ON_THE_HOST = [count_in_a_global, count_in_an_array, count_in_a_class, count_by_appending]
 IN_NUMBERS = [count_in_a_number, functools.partial(count_in_a_number, start=np.float32(0)), count_in_a_list]
 
 

@@ -46,6 +46,18 @@ def row_by_a_computed_index(xp):
     return [*m[0], *m[1], row[1]]
 
 
+def row_after_its_source_changes(xp):
+    m = xp.asarray([[1.0, 2.0], [4.0, 12.0]])
+    pivot = xp.argmax(m[:, 0])
+    row = m[pivot]
+    m[pivot] *= 2
+    row /= row.sum()
+    m[0] -= row
+    m += 1
+    seen = oh.map(lambda i: row[i], [0])[0] if xp is oh else row[0]
+    return [*m[0], *m[1], seen, *row]
+
+
 def real_part_of_a_real_array(xp):
     r = xp.zeros(2)
     np.real(r)[0] = 5
@@ -60,6 +72,7 @@ def real_part_of_a_real_array(xp):
         halved_error,
         zero_dimensional_arrays,
         row_by_a_computed_index,
+        row_after_its_source_changes,
         real_part_of_a_real_array,
     ],
 )
@@ -84,6 +97,10 @@ def test_a_helper_cannot_update_its_callers_number():
         (OverflowError, "a[0] = np.inf"),
         (TypeError, "a[0] += 0.5"),
         (oh.Error, "a[a > 0][0] = 9"),
+        (oh.Error, "a[0].assign(9)"),
+        (oh.Error, "a[0][...] = 9"),
+        (ValueError, "for x in a: x.assign(9)"),
+        (TypeError, "np.add(a[1], 4, out=a[0])"),
         (oh.Error, "a[[0, 1]].assign(9)"),
         (TypeError, "np.add(a * 1.7, 0.5, dtype=np.int32)"),
         (ValueError, "oh.random.default_rng(0).choice(3, p=[0.5, np.nan, 0.5])"),

@@ -47,6 +47,7 @@ struct Geometry {
   const char* read_only;  ///< null, or what it is that refuses writes
   bool is_only_handle;    ///< no other array or library sees the elements
   bool is_picked;         ///< a copy that indexing made
+  std::uint64_t writes;   ///< grows whenever the storage may have changed
 };
 OFFHAND_API Geometry geometry_of(const AnyArray& array);
 
