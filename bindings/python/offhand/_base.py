@@ -38,7 +38,9 @@ _MOST_AXES = 64
 
 
 def is_number(x: Any) -> bool:
-    return isinstance(x, NUMBERS) or (getattr(x, "ndim", None) == 0 and not hasattr(x, "__dlpack__"))
+    if isinstance(x, NUMBERS) or isinstance(x, getattr(sys.modules.get("numpy"), "generic", ())):
+        return True
+    return getattr(x, "ndim", None) == 0 and not hasattr(x, "__dlpack__")
 
 
 def as_device(device: DeviceLike) -> Device | None:
