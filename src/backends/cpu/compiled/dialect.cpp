@@ -239,13 +239,18 @@ class Dialect final : public emit::Printer {
     return true;
   }
 
-  /// A test in each round would slow a tight counted loop, so that is strip-mined, with a test for each
-  /// chunk.
+  /// A test in each round would slow a tight counted loop. With a 32-bit counter it ends soon enough, and
+  /// otherwise it is strip-mined, with a test for each chunk.
   void open_stoppable_loop(ir::Id id) {
     const ir::Instruction& it = kernel()[id];
     if (it.code == Code::repeat || !is_innermost(it)) {
       Printer::statement(id);
       return line("if (__builtin_expect(*stopped, 0)) return;");
+    }
+    if (size_of(it.type) < 8) {
+      line(fmt::format("if (__builtin_expect((long long){} - {} > 1 << 12, 0) && *stopped) return;",
+                       name(it.b), name(it.a)));
+      return Printer::statement(id);
     }
     chunked_ = id;
     open(id, fmt::format("for ({0} {1} = {2}, until; {1} < {3};) {{", type(it.type), name(id), name(it.a),

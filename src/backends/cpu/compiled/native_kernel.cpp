@@ -7,7 +7,11 @@ namespace offhand::backends::cpu {
 
 NativeKernel::NativeKernel(const ir::Kernel& kernel, const runtime::CCompiler& compiler)
     : name_(kernel.name), source_(print_c(kernel)) {
-  job_ = std::make_unique<Job>(Job{compiler, compiler.entry_for(name_, source_.text)});
+  // Two of GCC's passes are far from linear in the addresses and numbers that a loop keeps.
+  constexpr int many_slots = 128;
+  const runtime::CCompiler tuned =
+      kernel.slots > many_slots ? compiler.with({"-fno-ivopts", "-fno-gcse-after-reload"}) : compiler;
+  job_ = std::make_unique<Job>(Job{tuned, tuned.entry_for(name_, source_.text)});
   if (const std::optional<std::string> object = job_->cached.find()) load(*object);
 }
 
