@@ -139,9 +139,9 @@ std::string types_with(const MemoryReport& vulkan, Flags flags) {
   for (std::size_t number = 0; number < vulkan.types.size(); ++number) {
     if (has_all(vulkan.types[number], flags)) numbers.push_back(number);
   }
-  if (numbers.empty()) return fmt::format("{}: no type", fmt::join(flags, " + "));
-  return fmt::format("{}: type {}, {}", fmt::join(flags, " + "), fmt::join(numbers, ", "),
-                     runtime::brief_size_text(bytes_with(vulkan, flags)));
+  if (numbers.empty()) return fmt::format("{}: no type", fmt::join(flags.begin(), flags.end(), " + "));
+  return fmt::format("{}: type {}, {}", fmt::join(flags.begin(), flags.end(), " + "),
+                     fmt::join(numbers, ", "), runtime::brief_size_text(bytes_with(vulkan, flags)));
 }
 
 /// The nearest thing to a CUDA attribute on the same card under Vulkan.
@@ -195,7 +195,8 @@ void print_device(const Machine& machine, const Found& device) {
     for (std::size_t type = 0; type < memory.types.size(); ++type) {
       const std::vector<std::string>& flags = memory.types[type].flags;
       if (memory.types[type].heap == heap)
-        fmt::print("\n    type {}: {}{}", type, fmt::join(flags, " + "), flags.empty() ? "no flags" : "");
+        fmt::print("\n    type {}: {}{}", type, fmt::join(flags.begin(), flags.end(), " + "),
+                   flags.empty() ? "no flags" : "");
     }
     fmt::print("\n");
   }

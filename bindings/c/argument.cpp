@@ -119,7 +119,7 @@ int Argument::choice(std::initializer_list<const char*> choices) const {
   const auto found = std::ranges::find(choices, std::string_view(text()));
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
   throw Error(fmt::format("{}: `{}` must be one of {}, but is \"{}\"", operation_, parameter_,
-                          fmt::join(choices, ", "), text()));
+                          fmt::join(choices.begin(), choices.end(), ", "), text()));
 }
 
 }  // namespace offhand::c
