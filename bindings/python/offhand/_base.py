@@ -38,7 +38,7 @@ _MOST_AXES = 64
 
 
 def is_number(x: Any) -> bool:
-    if isinstance(x, NUMBERS) or isinstance(x, getattr(sys.modules.get("numpy"), "generic", ())):
+    if isinstance(x, (*NUMBERS, getattr(sys.modules.get("numpy"), "generic", int))):
         return True
     return getattr(x, "ndim", None) == 0 and not hasattr(x, "__dlpack__")
 
