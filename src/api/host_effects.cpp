@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t watched_bytes = 64;
 
 /// FNV-1a of the stack's bytes that each word of the closure points at. It reads past the ends of variables.
-[[gnu::no_sanitize("address", "thread")]] std::uint64_t hash_captures(std::span<const std::byte> closure) {
+__attribute__((no_sanitize("address", "thread"))) std::uint64_t hash_captures(
+    std::span<const std::byte> closure) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (std::size_t at = 0; at + sizeof(void*) <= closure.size(); at += sizeof(void*)) {
     const void* address = nullptr;

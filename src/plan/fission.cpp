@@ -162,7 +162,7 @@ class Splitter {
       if (written >= 0 && live_.crosses(written, cut)) variables.push_back(written);
     }
     std::ranges::sort(variables);
-    variables.erase(std::ranges::unique(variables).begin(), variables.end());
+    variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
     return variables;
   }
 

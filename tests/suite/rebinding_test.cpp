@@ -209,7 +209,7 @@ TEST_F(Rebinding, SwapsAndContainers) {
 
   std::vector<Array> history = {a, result, other, a};
   history.erase(history.begin());
-  std::ranges::rotate(history, history.begin() + 1);
+  std::rotate(history.begin(), history.begin() + 1, history.end());
   history[0] = a * 2;
   history.clear();
   EXPECT_EQ(other.to_vector(), (Floats{3, 3, 3}));
