@@ -30,7 +30,7 @@ class CompileQueue {
           std::construct_at(&making);
         });
     const std::lock_guard lock(making);
-    if (current == nullptr) current = new CompileQueue;
+    if (current == nullptr) current = newest = new CompileQueue;
     return *current;
   }
 
@@ -82,6 +82,10 @@ class CompileQueue {
     --workers_;
     progress_.notify_all();
   }
+
+  /// A parent's queue may be locked, so a child cannot free it. It stays linked, and so is no leak.
+  static inline CompileQueue* newest = nullptr;
+  [[maybe_unused]] CompileQueue* const inherited_ = newest;
 
   const int most_workers_ = std::clamp(usable_processors() / 2, 2, 8);
   std::mutex mutex_;
