@@ -195,8 +195,7 @@ void print_device(const Machine& machine, const Found& device) {
     for (std::size_t type = 0; type < memory.types.size(); ++type) {
       const std::vector<std::string>& flags = memory.types[type].flags;
       if (memory.types[type].heap == heap)
-        fmt::print("\n    type {}: {}{}", type, fmt::join(flags.begin(), flags.end(), " + "),
-                   flags.empty() ? "no flags" : "");
+        fmt::print("\n    type {}: {}{}", type, fmt::join(flags, " + "), flags.empty() ? "no flags" : "");
     }
     fmt::print("\n");
   }
