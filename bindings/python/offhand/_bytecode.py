@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bisect
 import dis
-import inspect
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FrameType
@@ -38,6 +37,8 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
 
 class Bytecode:
     def __init__(self, code: CodeType) -> None:
+        import inspect  # slow to import
+
         self.code = code
         starred = bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
         self.parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]

@@ -5,18 +5,15 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from . import _core
 from ._base import Array
 
 
-@dataclass
 class Source:
-    array: Array
-    key: tuple[Any, ...]
-    writes: int
+    def __init__(self, array: Array, key: tuple[Any, ...]) -> None:
+        self.array, self.key, self.writes = array, key, _core.count_writes(array)
 
     def gather(self) -> Array:
         row: Array = self.array[self.key]
@@ -29,7 +26,7 @@ _alive: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
 
 def adopt(row: Array, x: Array, key: tuple[Any, ...]) -> Array:
     kept = tuple(item.copy() if isinstance(item, Array) else item for item in key)
-    row._row_of = Source(x, kept, _core.count_writes(x))
+    row._row_of = Source(x, kept)
     _core.mark_row(row, row)
     _alive[id(row)] = row
     return row

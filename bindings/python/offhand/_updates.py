@@ -3,7 +3,6 @@ the array behind a parameter of for_each. One that was meant to reach a caller, 
 
 from __future__ import annotations
 
-import inspect
 import sys
 import threading
 from collections.abc import Callable
@@ -52,6 +51,8 @@ class UserFunction:
         return Captures(self.function).seen
 
     def home_of(self, parameter: str) -> Value | None:
+        import inspect  # slow to import
+
         bound = inspect.signature(self.function).bind_partial(*self.arguments).arguments
         return getattr(bound.get(parameter), "_home", None)
 
