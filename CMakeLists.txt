@@ -22,9 +22,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 include(FeatureSummary)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/quick_builds.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/diagnose/(logs|health)/")  # Only the command needs them.
+list(FILTER sources EXCLUDE REGEX "/src/(diagnose/logs|health)/")  # Only the command needs them.
 # An archive, so that unit tests can reach what the shared library hides.
 add_library(offhand_core STATIC ${sources})
 set_target_properties(offhand_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
@@ -35,6 +36,11 @@ file(GLOB backend_settings CONFIGURE_DEPENDS src/backends/*/backend.cmake)
 foreach(settings IN LISTS backend_settings)
   include(${settings})
 endforeach()
+compile_by_folder(offhand_core)
+# A unit test links its own list of back ends in place of this one.
+set_source_files_properties(src/backends/providers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+precompile(offhand_core <fmt/format.h> <algorithm> <atomic> <chrono> <functional> <map> <memory> <mutex> <optional>
+           <span> <unordered_map> <variant> <vector>)
 
 add_library(offhand SHARED $<TARGET_OBJECTS:offhand_core>)
 add_library(offhand::offhand ALIAS offhand)
@@ -64,6 +70,9 @@ if(OFFHAND_CLI)
 else()
   add_custom_target(installable DEPENDS offhand)
 endif()
+
+# Tests keep their kernels out of the user's own cache, and check the IR of each.
+set(test_settings OFFHAND_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache OFFHAND_VERIFY_IR=1)
 
 if(OFFHAND_PYTHON)
   add_subdirectory(bindings/python)

@@ -1,4 +1,4 @@
-#include "diagnose/health/check.hpp"
+#include "health/check.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

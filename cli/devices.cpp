@@ -7,10 +7,11 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "backends/selection.hpp"
 #include "offhand/device.hpp"
 #include "offhand/errors.hpp"
-#include "runtime/allocator.hpp"
-#include "runtime/memory_report.hpp"
+#include "runtime/memory/allocator.hpp"
+#include "runtime/memory/memory_report.hpp"
 
 namespace offhand::cli {
 namespace {
@@ -54,7 +55,7 @@ MemoryReport report_of(const runtime::Provider& provider, int ordinal) {
 
 Machine look() {
   Machine machine;
-  for (const runtime::Provider& provider : runtime::providers()) {
+  for (const runtime::Provider& provider : backends::providers()) {
     const runtime::Survey survey = provider.survey();
     if (survey.models.empty()) machine.missing.push_back({provider.kind, survey.problem});
     for (int ordinal = 0; ordinal < std::ssize(survey.models); ++ordinal) {

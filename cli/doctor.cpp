@@ -1,4 +1,4 @@
-#include "diagnose/health/doctor.hpp"
+#include "health/doctor.hpp"
 
 #include <fmt/format.h>
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "diagnose/health/check.hpp"
-#include "diagnose/health/result.hpp"
 #include "diagnose/logs/explanation.hpp"
+#include "health/check.hpp"
+#include "health/result.hpp"
 
 namespace offhand::cli {
 

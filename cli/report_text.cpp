@@ -32,7 +32,7 @@ std::string paragraph(const std::string& lead, std::string_view text) {
   return page + "\n";
 }
 
-std::string text_of(const Finding& finding, bool with_line_number) {
+std::string text_of_finding(const Finding& finding, bool with_line_number) {
   constexpr const char* roles[] = {"cause", "follow-on", "earlier", "note"};
   std::string text = fmt::format("  {:<10} {}", roles[static_cast<int>(finding.role)], finding.code);
   if (!finding.gpu.empty()) text += " on GPU " + finding.gpu;
@@ -53,7 +53,7 @@ std::string text_of_findings(std::vector<Finding> findings, bool with_line_numbe
     const int incident = findings[at].incident;
     if (at == 0 || incident != findings[at - 1].incident)
       text += incidents > 1 ? fmt::format("\nIncident {} of {}\n", incident, incidents) : "\n";
-    text += text_of(findings[at], with_line_numbers);
+    text += text_of_finding(findings[at], with_line_numbers);
   }
   if (findings.size() > most_findings)
     text += fmt::format("\nand {} more, which --json lists.\n", findings.size() - most_findings);
@@ -69,7 +69,7 @@ std::string row(Status status, const std::string& name, const std::string& detai
   return paragraph(fmt::format("  {:<12}{:<15}", label_of(status), name), detail);
 }
 
-std::string text_of(const Result& result) {
+std::string text_of_result(const Result& result) {
   const std::string text = row(result.status, result.name, result.detail);
   return result.fix.empty()
              ? text
@@ -118,7 +118,7 @@ std::string text_of(const diagnose::Results& results) {
   std::string heading;
   for (const Result& result : grouped(results)) {
     if (heading != heading_of(result)) text += heading = heading_of(result);
-    text += text_of(result);
+    text += text_of_result(result);
   }
   return text;
 }

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "diagnose/health/relay.hpp"
-#include "diagnose/health/vigil.hpp"
 #include "diagnosis.hpp"
+#include "health/relay.hpp"
+#include "health/watch.hpp"
 #include "report.hpp"
 #include "support/log.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 int run_and_report(const std::vector<std::string>& command) {
   constexpr double period = 1;
   constexpr double patience = 15;
-  diagnose::Vigil vigil(period, patience);
+  diagnose::HealthWatch health_watch(period, patience);
   diagnose::LogReader reader;
   diagnose::LineSplitter streams[] = {reader.another_stream(), reader.another_stream()};
   const int status =
@@ -26,7 +26,8 @@ int run_and_report(const std::vector<std::string>& command) {
   if (status == 0) return status;
 
   for (diagnose::LineSplitter& stream : streams) stream.finish();
-  const diagnose::Results health = vigil.end(reader, [](const diagnose::CardHistory&) { return true; });
+  const diagnose::Results health =
+      health_watch.end(reader, [](const diagnose::CardHistory&) { return true; });
   const std::string report =
       fmt::format("\noffhand watch: {} {}.\n\n{}\nDuring the run:\n{}", command[0],
                   diagnose::describe_ending(status), text_of(reader.finish(), false), brief_text_of(health));

@@ -1,8 +1,5 @@
 find_package(GTest REQUIRED)
 
-# Tests keep their kernels out of the user's own cache.
-set(cache_setting OFFHAND_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
-
 add_subdirectory(doubles/cuda)
 set(cuda_double_settings LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/doubles/cuda OFFHAND_DEVICE=cuda)
 
@@ -31,8 +28,9 @@ foreach(folder IN LISTS unit_folders)
   add_executable(unit_${folder} ${unit_sources})
   target_compile_options(unit_${folder} PRIVATE -O0)
   target_link_libraries(unit_${folder} PRIVATE offhand_core GTest::gtest_main)
+  compile_by_folder(unit_${folder})
   add_test(NAME unit_${folder} COMMAND unit_${folder})
-  set_tests_properties(unit_${folder} PROPERTIES ENVIRONMENT "${cache_setting}")
+  set_tests_properties(unit_${folder} PROPERTIES ENVIRONMENT "${test_settings}")
 endforeach()
 add_dependencies(unit_cuda cuda_double)
 set_property(TEST unit_cuda APPEND PROPERTY ENVIRONMENT ${cuda_double_settings})
@@ -52,16 +50,24 @@ if(suite_sources)
   # Unoptimised, their model takes most of a long run's time.
   file(GLOB random_programs CONFIGURE_DEPENDS suite/random/*.cpp)
   set_source_files_properties(${random_programs} PROPERTIES COMPILE_OPTIONS -O1)
+  target_include_directories(suite PRIVATE suite)
   target_link_libraries(suite PRIVATE offhand GTest::gtest_main Threads::Threads)
+  precompile(suite <gtest/gtest.h> <complex> <numeric> <thread> <offhand/offhand.hpp>)
 
+  # Each run is cut into shards. They cost more than most tests, so they start first and none is left to the end.
   function(add_suite_run name)
-    add_test(NAME suite_${name} COMMAND suite --gtest_brief=1)
-    set_tests_properties(suite_${name} PROPERTIES ENVIRONMENT "${cache_setting};${ARGN}")
+    foreach(shard RANGE 3)
+      add_test(NAME suite_${name}_${shard} COMMAND suite --gtest_brief=1)
+      set_tests_properties(suite_${name}_${shard} PROPERTIES COST 30 ENVIRONMENT
+                           "${test_settings};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard};${ARGN}")
+      if(name STREQUAL cuda)
+        set_tests_properties(suite_${name}_${shard} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+      endif()
+    endforeach()
   endfunction()
   add_suite_run(cpu_interpreter OFFHAND_DEVICE=cpu OFFHAND_CPU_TIER=interpreter)
   add_suite_run(cpu_compiler OFFHAND_DEVICE=cpu OFFHAND_CPU_TIER=compiler)
   add_suite_run(cuda OFFHAND_DEVICE=cuda)
-  set_tests_properties(suite_cuda PROPERTIES SKIP_RETURN_CODE 77)
   if(OFFHAND_LAVAPIPE_TESTS)
     add_suite_run(lavapipe ${lavapipe_settings} OFFHAND_TEST_SMALL=1)
   endif()
@@ -80,7 +86,7 @@ endif()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
                               ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
-set_tests_properties(install PROPERTIES ENVIRONMENT "${cache_setting}")
+set_tests_properties(install PROPERTIES ENVIRONMENT "${test_settings}")
 
 find_package(Python3 REQUIRED)
 if(OFFHAND_CLI)
@@ -91,4 +97,4 @@ add_executable(copy_npy npy/copy_npy.cpp)
 target_link_libraries(copy_npy PRIVATE offhand)
 add_test(NAME npy_with_numpy COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/npy/check_npy.py
                                      $<TARGET_FILE:copy_npy>)
-set_tests_properties(npy_with_numpy PROPERTIES ENVIRONMENT "${cache_setting}" SKIP_RETURN_CODE 77)
+set_tests_properties(npy_with_numpy PROPERTIES ENVIRONMENT "${test_settings}" SKIP_RETURN_CODE 77)

@@ -6,3 +6,4 @@ set_target_properties(offhand_c PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISI
 target_include_directories(offhand_c PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(offhand_c PRIVATE fmt::fmt)
 target_sources(offhand PRIVATE $<TARGET_OBJECTS:offhand_c>)
+compile_by_folder(offhand_c)

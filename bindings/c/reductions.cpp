@@ -54,12 +54,12 @@ void add_reductions(ArrayTable& table) {
   }
   table.add("count_nonzero" + parameters,
             [](const Call& call) { return count_nonzero_elements(call["x"].array(), reduce_options(call)); });
-  for (const auto& [name, how] : {std::pair{"var", Spread::var}, {"stddev", Spread::stddev}}) {
+  for (const auto& [name, how] : {std::pair{"var", Dispersion::var}, {"stddev", Dispersion::stddev}}) {
     table.add(name + std::string("(x, axes=, keepdims=, correction=)"), [how = how](const Call& call) {
       const AnyArray& x = call["x"].array();
       const double correction = call["correction"] ? call["correction"].real() : 0;
-      return measure_spread(how, x, real_type(reduced_type(mean, x.dtype())),
-                            {call["axes"].axes(), correction, call["keepdims"].flag()});
+      return variance_of(how, x, real_type(reduced_type(mean, x.dtype())),
+                         {call["axes"].axes(), correction, call["keepdims"].flag()});
     });
   }
   for (const auto& [name, how] : {std::pair{"cumulative_sum", sum}, {"cumulative_prod", prod}}) {

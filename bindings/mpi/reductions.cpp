@@ -146,9 +146,9 @@ AnyArray locate_distributed(Reduction reduction, const Distributed& array, const
       name, array, [&] { return reduce_in_two(name, arrays, options, in_own_rows, in_first_best_rank); })[0]);
 }
 
-AnyArray spread_distributed(Spread spread, const Distributed& array, DType result,
-                            const VarianceOptions& options) {
-  const char* name = spread == Spread::var ? "var" : "stddev";
+AnyArray variance_distributed(Dispersion dispersion, const Distributed& array, DType result,
+                              const VarianceOptions& options) {
+  const char* name = dispersion == Dispersion::var ? "var" : "stddev";
   const ReduceOptions reducing{options.axes, options.keepdims};
   const DType type = working_type_of(result);
   return std::move(collectively(name, array, [&] {
@@ -163,7 +163,7 @@ AnyArray spread_distributed(Spread spread, const Distributed& array, DType resul
     const double divisor =
         std::max(static_cast<double>(reduced_count(reducing, array.shape)) - options.correction, 0.0);
     total = compute(Op::divide, type, {total, scalar_of(divisor)});
-    return Arrays{as_type(spread == Spread::var ? total : compute(Op::sqrt, type, {total}), result)};
+    return Arrays{as_type(dispersion == Dispersion::var ? total : compute(Op::sqrt, type, {total}), result)};
   })[0]);
 }
 

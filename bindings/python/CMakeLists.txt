@@ -24,6 +24,7 @@ set_target_properties(${nanobind_library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_
 target_compile_definitions(python_module PRIVATE OFFHAND_VERSION="${PROJECT_VERSION}")
 target_include_directories(python_module PRIVATE include)
 target_link_libraries(python_module PRIVATE offhand)
+compile_by_folder(python_module)
 
 file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/offhand offhand/*.py*
      offhand/py.typed)

@@ -2,7 +2,7 @@
 function(add_example_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "PRINTS;AFTER" "COMMAND")
   add_test(NAME example_${name} COMMAND ${test_COMMAND})
-  set_tests_properties(example_${name} PROPERTIES ENVIRONMENT OFFHAND_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache
+  set_tests_properties(example_${name} PROPERTIES ENVIRONMENT "${test_settings}"
                        FIXTURES_SETUP example_${name})
   if(test_PRINTS)
     set_tests_properties(example_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${test_PRINTS}")

@@ -16,10 +16,10 @@ Array<std::int64_t> located(A&& array, const ReduceOptions& options) {
   return Array<std::int64_t>(locate_extreme(reduction, static_cast<A&&>(array), options));
 }
 
-template <Spread spread, class A>
+template <Dispersion dispersion, class A>
 auto measured(A&& array, const VarianceOptions& options) {
   constexpr DType result = real_type(reduced_type(Reduction::mean, typed<A>.dtype));
-  return Array<Type<result>>(measure_spread(spread, static_cast<A&&>(array), result, options));
+  return Array<Type<result>>(variance_of(dispersion, static_cast<A&&>(array), result, options));
 }
 
 }  // namespace detail
@@ -38,12 +38,12 @@ Array<std::int64_t> argmax(A&& array, const ReduceOptions& options = {}) {
 /// Integers and bools give `double`, and complex numbers their real type.
 template <detail::IsArray A>
 auto var(A&& array, const VarianceOptions& options = {}) {
-  return detail::measured<detail::Spread::var>(static_cast<A&&>(array), options);
+  return detail::measured<detail::Dispersion::var>(static_cast<A&&>(array), options);
 }
 
 template <detail::IsArray A>
 auto stddev(A&& array, const VarianceOptions& options = {}) {
-  return detail::measured<detail::Spread::stddev>(static_cast<A&&>(array), options);
+  return detail::measured<detail::Dispersion::stddev>(static_cast<A&&>(array), options);
 }
 
 template <detail::IsArray A>

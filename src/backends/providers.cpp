@@ -1,15 +1,15 @@
 #include "backends/cpu/provider.hpp"
 #include "backends/cuda/provider.hpp"
 #include "backends/openmp/provider.hpp"
+#include "backends/selection.hpp"
 #include "backends/vulkan/provider.hpp"
-#include "runtime/backend.hpp"
 
-namespace offhand::runtime {
+namespace offhand::backends {
 
-std::span<const Provider> providers() {
-  static const Provider best_first[] = {backends::cuda::provider(), backends::vulkan::provider(),
-                                        backends::openmp::provider(), backends::cpu::provider()};
+std::span<const runtime::Provider> providers() {
+  static const runtime::Provider best_first[] = {cuda::provider(), vulkan::provider(), openmp::provider(),
+                                                 cpu::provider()};
   return best_first;
 }
 
-}  // namespace offhand::runtime
+}  // namespace offhand::backends

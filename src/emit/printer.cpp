@@ -13,10 +13,6 @@ using ir::Code;
 // Bounded, so that the text stays linear in the kernel however deep it nests.
 constexpr std::size_t deepest_indent = 16;
 
-bool is_visible_everywhere(Code code) {
-  return code == Code::parameter || code == Code::global || code == Code::shared;
-}
-
 }  // namespace
 
 std::string Printer::print() {

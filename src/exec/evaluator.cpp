@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/counters.hpp"
-#include "runtime/flight_log.hpp"
-#include "runtime/interrupts.hpp"
+#include "runtime/device/counters.hpp"
+#include "runtime/device/interrupts.hpp"
+#include "runtime/device/launch_log.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -21,18 +21,6 @@ void keep_nothing(graph::Snapshot& snapshot) {
 }
 
 }  // namespace
-
-void add_pending_link(std::vector<std::weak_ptr<graph::Node>>& links,
-                      const std::shared_ptr<graph::Node>& node) {
-  if (links.size() == links.capacity() && !links.empty()) {
-    std::erase_if(links, [](const std::weak_ptr<graph::Node>& link) {
-      const std::shared_ptr<graph::Node> linked = link.lock();
-      return !linked || !linked->recipe;
-    });
-    links.reserve(2 * links.size());
-  }
-  links.emplace_back(node);
-}
 
 Evaluator::Evaluator(runtime::Device& device)
     : device(device),
@@ -61,13 +49,13 @@ void Evaluator::store(std::span<graph::Node* const> nodes, bool cutting) {
 }
 
 void Evaluator::store(graph::Node& node, bool cutting) {
-  if (node.recipe) store(std::array{&node}, cutting);
+  if (node.producer) store(std::array{&node}, cutting);
 }
 
-bool Evaluator::try_write(const graph::Recipe& recipe, std::span<const graph::View> targets) {
+bool Evaluator::try_write(const graph::Operation& operation, std::span<const graph::View> targets) {
   return with_retry([&](bool short_of_memory) {
     const ClearOnExit clear{snapshot_};
-    snapshot_.take_write(recipe, targets);
+    snapshot_.take_write(operation, targets);
     if (short_of_memory) keep_nothing(snapshot_);
     const Plan& plan = plans_.plan_for(snapshot_);
     runner_.run(plan, snapshot_);
@@ -80,22 +68,23 @@ runtime::Buffer Evaluator::allocate(graph::Node& node, const Purpose& purpose) {
   return with_retry([&](bool) { return make_storage(node, purpose); });
 }
 
-graph::Backlog Evaluator::measure(graph::Node& node) {
+graph::PendingCost Evaluator::measure(graph::Node& node) {
   const ClearOnExit clear{snapshot_};
   snapshot_.take(std::array{&node});
-  graph::Backlog backlog;
-  for (const graph::Snapshot::Operation& operation : snapshot_.operations)
-    backlog.operations += weight_of(*operation.recipe);
+  graph::PendingCost pending_cost;
+  for (const graph::Snapshot::Entry& entry : snapshot_.operations)
+    pending_cost.operations += entry.operation->weight();
   for (const graph::Snapshot::Value& value : snapshot_.values) {
     if (value.operation >= 0) continue;
-    ++backlog.inputs;
-    backlog.bytes += static_cast<std::int64_t>(value.node->bytes());
-    if (value.node->handles == 0) backlog.orphaned_bytes += static_cast<std::int64_t>(value.node->bytes());
+    ++pending_cost.inputs;
+    pending_cost.bytes += static_cast<std::int64_t>(value.node->bytes());
+    if (value.node->handles == 0)
+      pending_cost.orphaned_bytes += static_cast<std::int64_t>(value.node->bytes());
   }
-  return backlog;
+  return pending_cost;
 }
 
-void Evaluator::watch(const std::shared_ptr<graph::Node>& node) { add_pending_link(watched_, node); }
+void Evaluator::watch(const std::shared_ptr<graph::Node>& node) { graph::add_pending_link(watched_, node); }
 
 void Evaluator::release_if_grown() {
   constexpr std::int64_t slack = 32 << 20;
@@ -111,7 +100,7 @@ void Evaluator::release_if_grown() {
 void Evaluator::release_held_memory(std::int64_t worthwhile_ratio) {
   for (const std::weak_ptr<graph::Node>& link : watched_) {
     const std::shared_ptr<graph::Node> node = link.lock();
-    if (!node || !node->recipe || node->handles == 0) continue;
+    if (!node || !node->producer || node->handles == 0) continue;
     if (measure(*node).orphaned_bytes <= worthwhile_ratio * static_cast<std::int64_t>(node->bytes()))
       continue;
     try {
@@ -124,21 +113,32 @@ void Evaluator::release_held_memory(std::int64_t worthwhile_ratio) {
   }
 }
 
-Session::Session(runtime::Device& device) : lock_(device.mutex()) {
-  if (!device.evaluator) device.evaluator = std::make_shared<Evaluator>(device);
-  evaluator_ = static_cast<Evaluator*>(device.evaluator.get());
+Evaluator* Evaluator::find(const runtime::Device& device) {
+  Evaluator* known = newest_.load(std::memory_order_acquire);
+  while (known != nullptr && &known->device != &device) known = known->older_;
+  return known;
 }
 
-void Session::wait(bool interruptible) {
+Evaluator& Evaluator::of(runtime::Device& device) {
+  if (Evaluator* known = find(device)) return *known;
+  auto* made = new Evaluator(device);
+  while (!newest_.compare_exchange_weak(made->older_, made)) {
+  }
+  return *made;
+}
+
+DeviceLock::DeviceLock(runtime::Device& device) : lock_(device.mutex()), evaluator_(&Evaluator::of(device)) {}
+
+void DeviceLock::wait(bool interruptible) {
   runtime::Queue& queue = evaluator_->device.queue();
-  runtime::FlightLog* const flights = evaluator_->device.backend().flight_log();
-  const std::uint64_t launched = flights != nullptr ? flights->mark() : 0;
+  runtime::LaunchLog* const launches = evaluator_->device.backend().launch_log();
+  const std::uint64_t launched = launches != nullptr ? launches->mark() : 0;
   if (!queue.is_idle()) wait(*queue.mark(), interruptible);
-  if (flights != nullptr) flights->land(launched);
+  if (launches != nullptr) launches->retire(launched);
   evaluator_->abandoned.store(false, std::memory_order_relaxed);
 }
 
-void Session::wait(runtime::Event& event, bool interruptible) {
+void DeviceLock::wait(runtime::Event& event, bool interruptible) {
   const detail::InterruptCheck check = interruptible ? runtime::interrupt_check : nullptr;
   lock_.unlock();
   if (check == nullptr) event.wait();

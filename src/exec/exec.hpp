@@ -7,29 +7,31 @@
 #include <string>
 #include <vector>
 
-#include "graph/node.hpp"
+#include "graph/record.hpp"
 
 namespace offhand::exec {
 
-/// A pending `constant` or `index`.
-graph::Handle generate(graph::Recipe recipe, DType dtype, runtime::Device& device, bool floating);
 graph::Handle allocate(DType dtype, const Shape& shape, runtime::Device& device,
                        Memory memory = Memory::device);
 /// Copies row-major host data now.
 graph::Handle upload(const void* data, DType dtype, const Shape& shape, runtime::Device& device,
                      Memory memory = Memory::device);
 
-/// Records a recipe with at least one input. Each result is a distinct row-major array.
-graph::Handle record(graph::Recipe recipe, DType dtype);
-/// The same for one with no function, built where it will stay: a recipe is slow to move.
-graph::Handle record(std::shared_ptr<graph::Recipe> recipe, DType dtype);
+/// Records an operation with at least one input. Each result is a distinct row-major array.
+graph::Handle record(graph::Operation recorded, DType dtype);
+/// The same for one with no function, built where it will stay: an operation is slow to move.
+graph::Handle record(std::shared_ptr<graph::Operation> recorded, DType dtype);
 /// For any number of results. A function with effects starts at once.
-std::vector<graph::Handle> record(graph::Recipe recipe, std::span<const DType> dtypes);
+std::vector<graph::Handle> record(graph::Operation recorded, std::span<const DType> dtypes);
 
-/// Starts an `elementwise` or `call` recipe and puts its results in `targets`, which have the domain's shape
-/// and the results' types, and repeat no element. Inputs and loads see the targets' old data.
-/// An input whose last handle is in `temporaries` is never stored on its own.
-void write(graph::Recipe recipe, std::vector<graph::View> targets,
+/// Whether a write of the view would compute it straight into its place. Reductions and the results of one
+/// function are not: they may share their work, which they can only if they are planned together.
+bool can_fuse_into_write(const graph::View& view);
+
+/// Starts an `Elementwise` or `Map` operation and puts its results in `targets`, which have the domain's
+/// shape and the results' types, and repeat no element. Inputs and loads see the targets' old data. An input
+/// whose last handle is in `temporaries` is never stored on its own.
+void write(graph::Operation recorded, std::vector<graph::View> targets,
            std::vector<std::shared_ptr<const void>> temporaries = {});
 
 /// Starts the work that stores these, which may be on several devices.
@@ -41,8 +43,8 @@ void report_leftovers();
 /// The kernels that `evaluate` would launch.
 std::string describe(std::span<const graph::View> views);
 
-/// Whether a library, opened now if need be, multiplies matrices of this type there.
-bool has_matrix_library(runtime::Device& device, DType dtype);
+/// Whether a library, opened now if need be, runs the routine on this type there.
+bool has_library(runtime::Device& device, const runtime::Routine& routine, DType dtype);
 
 /// Waits, raises the view's faults, and copies its elements in row-major order.
 void download(const graph::View& view, void* to);
@@ -54,12 +56,12 @@ graph::Handle borrow(std::uint64_t address, DType dtype, graph::Layout layout, r
                      std::shared_ptr<void> owner);
 
 /// While it lives, another library may read and write the view's memory.
-class Loan {
+class ExportGuard {
  public:
-  Loan(graph::View view, bool other_streams);
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan();
+  ExportGuard(graph::View view, bool other_streams);
+  ExportGuard(const ExportGuard&) = delete;
+  ExportGuard& operator=(const ExportGuard&) = delete;
+  ~ExportGuard();
 
   /// The view's first element, as the device sees it.
   void* data() const;

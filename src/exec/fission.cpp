@@ -5,35 +5,37 @@
 #include <unordered_map>
 
 #include "exec/internal.hpp"
+#include "lower/lower.hpp"
 
 namespace offhand::exec {
 
-void start_leading_parts(Session& session, graph::Recipe& recipe) {
-  if (recipe.kind != graph::Kind::call) return;
+void start_leading_parts(DeviceLock& lock, graph::Operation& operation) {
+  if (operation.kind() != graph::Kind::map) return;
   std::vector<planning::Part> parts =
-      planning::split_function(*recipe.function, element_count(recipe.domain));
+      planning::split_function(*operation.function(), element_count(operation.domain),
+                               lower::TargetCosts(lock->device.backend().target()));
   if (parts.empty()) return;
 
   std::unordered_map<int, const planning::Part*> last_readers;
   for (const planning::Part& part : parts) {
     for (const int place : part.arguments) last_readers[place] = &part;
   }
-  const graph::Recipe whole = recipe;
+  const graph::Operation whole = operation;
   std::vector<std::optional<graph::Handle>> arrays(whole.inputs.begin(), whole.inputs.end());
   for (planning::Part& part : parts) {
-    recipe = {graph::Kind::call, whole.name, whole.domain};
-    for (const int place : part.arguments) recipe.inputs.push_back(arrays[place]->view());
-    for (const int table : part.tables) recipe.tables.push_back(whole.tables[table]);
+    operation = {whole.name, whole.domain};
+    for (const int place : part.arguments) operation.inputs.push_back(arrays[place]->view());
+    for (const int table : part.indexed) operation.indexed.push_back(whole.indexed[table]);
     std::vector<DType> dtypes;
     for (const int result : part.function.results) dtypes.push_back(part.function.variables[result]);
-    recipe.function = std::make_shared<const graph::Function>(std::move(part.function));
+    operation.attributes = graph::Map{std::make_shared<const trace::Function>(std::move(part.function))};
     if (&part == &parts.back()) return;
 
     if (!dtypes.empty()) {
-      for (graph::Handle& result : add_nodes(session, std::move(recipe), dtypes))
+      for (graph::Handle& result : add_nodes(lock, std::move(operation), dtypes))
         arrays.emplace_back(std::move(result));
-      session->store(*arrays.back()->view().node);
-    } else if (recipe.function->has_effects() && !session->try_write(recipe, {})) {
+      lock->store(*arrays.back()->view().node);
+    } else if (operation.function()->has_effects() && !lock->try_write(operation, {})) {
       internal_error("a part of a function overlaps its table");
     }
     for (const int place : part.arguments) {

@@ -6,43 +6,40 @@
 
 namespace offhand::exec {
 
-/// The device that a recipe runs on: `required` if given, else that of its operands. Floating operands are
-/// replaced by copies there. Call it with no device locked.
-runtime::Device& settle_device(graph::Recipe& recipe, runtime::Device* required = nullptr);
-
-/// Throws if an open host view or device view forbids this use.
-void check_open_views(const char* operation, const graph::View& view, bool writes);
+/// The device that an operation runs on: `required` if given, else that of its operands. Unplaced operands
+/// are replaced by copies there. Call it with no device locked.
+runtime::Device& settle_device(graph::Operation& recorded, runtime::Device* required = nullptr);
 
 /// Waits for the work that conflicts with the host's use of a stored view.
-void wait_for_host(Session& session, const graph::View& view, bool writes);
+void wait_for_host(DeviceLock& lock, const graph::View& view, bool writes);
 
 graph::Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory memory,
                        const Purpose& purpose);
-/// Records a recipe whose operands are on the session's device.
-std::vector<graph::Handle> add_nodes(Session& session, graph::Recipe recipe, std::span<const DType> dtypes);
+/// Records an operation whose operands are on the lock's device.
+std::vector<graph::Handle> add_nodes(DeviceLock& lock, graph::Operation recorded,
+                                     std::span<const DType> dtypes);
 /// A row-major copy in device memory, already started.
-graph::Handle packed_copy(Session& session, const graph::View& view);
-graph::Recipe copy_recipe(const char* name, graph::View view);
+graph::Handle packed_copy(DeviceLock& lock, const graph::View& view);
 
 /// Before a write: stores every pending value that reads the node and can still be asked for.
-void store_readers(Session& session, graph::Node& node);
+void store_readers(DeviceLock& lock, graph::Node& node);
 /// Readies the tables that a function stores to, so that everything else sees their old data.
-void prepare_effects(Session& session, graph::Recipe& recipe);
+void prepare_effects(DeviceLock& lock, graph::Operation& recorded);
 
-/// After that: if its function is long, starts all but the last part of it, and leaves that in the recipe.
-void start_leading_parts(Session& session, graph::Recipe& recipe);
+/// After that: if its function is long, starts all but the last part of it, and leaves that in the operation.
+void start_leading_parts(DeviceLock& lock, graph::Operation& recorded);
 
-/// The lent and borrowed storages that an operation touches. Make it before the session, so that no
+/// The lent and borrowed storages that an operation touches. Make it before the lock, so that no
 /// foreign deleter runs under the device's lock.
 class SharedOperands {
  public:
-  explicit SharedOperands(const graph::Recipe& recipe, std::span<const graph::View> targets = {});
+  explicit SharedOperands(const graph::Operation& recorded, std::span<const graph::View> targets = {});
 
   bool any() const { return !nodes_.empty(); }
   /// Follows the other library's work, and copies what would be overwritten under another name.
-  void prepare(Session& session, graph::Recipe& recipe, std::span<const graph::View> targets = {}) const;
+  void prepare(DeviceLock& lock, graph::Operation& recorded, std::span<const graph::View> targets = {}) const;
   /// Waits, once the operation has started.
-  void finish(Session& session) const;
+  void finish(DeviceLock& lock) const;
 
  private:
   std::vector<std::shared_ptr<graph::Node>> nodes_;

@@ -1,8 +1,9 @@
-// Which device a recipe runs on, and how values that have no device of their own get there.
+// Which device an operation runs on, and how values that have no device of their own get there.
 #include <fmt/format.h>
 
 #include <optional>
 
+#include "backends/selection.hpp"
 #include "exec/internal.hpp"
 
 namespace offhand::exec {
@@ -10,13 +11,13 @@ namespace {
 
 using graph::Handle;
 using graph::Node;
-using graph::Recipe;
+using graph::Operation;
 using graph::View;
 
 /// The same value on another device: recorded again where it is pending, and copied where it is stored.
 std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Device& device) {
   struct Source {
-    std::shared_ptr<const Recipe> recipe;
+    std::shared_ptr<const Operation> operation;
     std::vector<int> operands;
     std::vector<DType> dtypes;
     int first_value;
@@ -25,24 +26,24 @@ std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Devi
   std::vector<std::optional<Handle>> values;
   int root_value = 0;
   {
-    const Session session(*root->device);
+    const DeviceLock lock(*root->device);
     graph::observe(*root);
     graph::Snapshot snapshot;
     snapshot.take(std::array{root.get()});
     root_value = root->position;
     values.resize(snapshot.values.size());
-    if (!root->recipe) values[root_value].emplace(View{root, graph::row_major({root->size})});
+    if (!root->producer) values[root_value].emplace(View{root, graph::row_major({root->size})});
     for (int operation = 0; operation < std::ssize(snapshot.operations); ++operation) {
-      const auto [recipe, first_value, value_count, first_operand] = snapshot.operations[operation];
+      const auto [recorded, first_value, value_count, first_operand] = snapshot.operations[operation];
       Source& source = sources.emplace_back(Source{.first_value = first_value});
       for (const auto& result : std::span(snapshot.values).subspan(first_value, value_count)) {
         source.dtypes.push_back(result.dtype);
-        if (result.node != nullptr) source.recipe = result.node->recipe;
+        if (result.node != nullptr) source.operation = result.node->producer;
       }
-      for (const std::vector<View>* views : {&recipe->inputs, &recipe->tables}) {
+      for (const std::vector<View>* views : {&recorded->inputs, &recorded->indexed}) {
         for (const View& view : *views) {
           source.operands.push_back(view.node->position);
-          if (!view.node->recipe)
+          if (!view.node->producer)
             values[view.node->position].emplace(View{view.node, graph::row_major({view.node->size})});
         }
       }
@@ -53,15 +54,15 @@ std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Devi
     if (value) value = transfer(value->view(), device);
   }
   for (const Source& source : sources) {
-    Recipe recipe = *source.recipe;
-    recipe.results.clear();
+    Operation recorded = *source.operation;
+    recorded.results.clear();
     auto operand = source.operands.begin();
-    for (std::vector<View>* views : {&recipe.inputs, &recipe.tables}) {
+    for (std::vector<View>* views : {&recorded.inputs, &recorded.indexed}) {
       for (View& view : *views) view.node = values[*operand++].value().view().node;
     }
-    Session session(device);
+    DeviceLock lock(device);
     int value = source.first_value;
-    for (Handle& result : add_nodes(session, std::move(recipe), source.dtypes))
+    for (Handle& result : add_nodes(lock, std::move(recorded), source.dtypes))
       values[value++] = std::move(result);
   }
   return values[root_value].value().view().node;
@@ -80,24 +81,24 @@ void check_same_device(const char* operation, const runtime::Device& first, cons
       operation, first.name(), second.name()));
 }
 
-runtime::Device& settle_device(Recipe& recipe, runtime::Device* required) {
+runtime::Device& settle_device(Operation& operation, runtime::Device* required) {
   runtime::Device* preferred = nullptr;
-  for (const std::vector<View>* views : {&recipe.inputs, &recipe.tables}) {
+  for (const std::vector<View>* views : {&operation.inputs, &operation.indexed}) {
     for (const View& view : *views) {
       const Node& node = *view.node;
       if (preferred == nullptr) preferred = node.device;
       const bool is_written =
-          views == &recipe.tables && recipe.writes_table(static_cast<int>(&view - views->data()));
-      if (node.floating && !is_written) continue;
-      if (required != nullptr) check_same_device(recipe.name, *required, *node.device);
+          views == &operation.indexed && operation.writes_indexed(static_cast<int>(&view - views->data()));
+      if (node.unplaced && !is_written) continue;
+      if (required != nullptr) check_same_device(operation.name, *required, *node.device);
       required = node.device;
     }
   }
 
   runtime::Device& device = required != nullptr    ? *required
                             : preferred != nullptr ? *preferred
-                                                   : runtime::default_device();
-  for (std::vector<View>* views : {&recipe.inputs, &recipe.tables}) {
+                                                   : backends::default_device();
+  for (std::vector<View>* views : {&operation.inputs, &operation.indexed}) {
     for (View& view : *views) {
       if (view.node->device == &device) continue;
       view.node = replicate(view.node, device);

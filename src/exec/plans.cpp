@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "exec/flights.hpp"
-#include "exec/library_calls.hpp"
-#include "lower/matmul.hpp"
+#include "exec/faults/launch_labels.hpp"
+#include "lower/lower.hpp"
 #include "offhand/errors.hpp"
 #include "plan/plan.hpp"
 
@@ -14,47 +13,39 @@ namespace {
 constexpr std::size_t most_plans = 2048;
 constexpr std::size_t most_signature_bytes = 8 << 20;
 
-std::vector<lower::Touch> touches_of_product(const graph::Snapshot& snapshot, const lower::Group& group) {
-  const lower::Product product(snapshot, group);
-  std::vector<lower::Touch> touches;
-  for (const lower::Product::Matrix& matrix : product.matrices) {
-    const bool writes = &matrix == &product.matrices[lower::Product::result];
-    touches.push_back(lower::touch_of(matrix.value, product.dtype, *matrix.layout, writes));
-  }
-  return touches;
-}
-
-Step make_step(runtime::Device& device, const graph::Snapshot& snapshot, lower::Group group) {
+Step make_step(runtime::Device& device, const graph::Snapshot& snapshot, planning::Group group) {
   Step step;
-  for (const lower::Output& output : group.outputs) {
-    if (output.value == group.terms[output.term].value) step.results.push_back(output.value);
+  for (const planning::Output& output : group.outputs) {
+    if (output.value == group.fused_values[output.fused].value) step.results.push_back(output.value);
   }
   try {
-    step.program = program_for(device, snapshot, group);
+    step.external = ExternalStep::find(device, snapshot, group);
+    step.program = step.external ? lower::Program{step.external->scratch_bytes()}
+                                 : lower::lower(snapshot, group, device.backend().target());
   } catch (const ShapeError&) {
     // Where a group is too large for a kernel, a result that cannot be stored is the better thing to report.
     for (const int value : step.results) device.allocate(snapshot.values[value].node->bytes());
     throw;
   }
-  if (step.program.product) step.library_touches = touches_of_product(snapshot, group);
-  for (const lower::Term& term : group.terms) {
-    if (term.operation < 0 || (!step.operations.empty() && step.operations.back() == term.operation))
+  for (const planning::FusedValue& fused : group.fused_values) {
+    if (fused.operation < 0 || (!step.operations.empty() && step.operations.back() == fused.operation))
       continue;
-    step.operations.push_back(term.operation);
-    const graph::Function* function = snapshot.operations[term.operation].recipe->function.get();
-    if (function != nullptr && function->can_fault()) step.faulting.push_back(term.operation);
-    if (function != nullptr && function->prints()) step.printing = term.operation;
+    step.operations.push_back(fused.operation);
+    const trace::Function* function = snapshot.operation(fused.operation).function();
+    if (function != nullptr && function->can_fault()) step.faulting.push_back(fused.operation);
+    if (function != nullptr && function->prints()) step.printing = fused.operation;
   }
-  if (device.backend().flight_log() != nullptr) step.label = label_of(step, snapshot);
+  if (device.backend().launch_log() != nullptr) step.label = label_of(step, snapshot);
   step.group = std::move(group);
   return step;
 }
 
 Plan make_plan(runtime::Device& device, const graph::Snapshot& snapshot) {
-  std::vector<lower::Group> groups = planning::make_groups(snapshot, device.backend().target());
+  std::vector<planning::Group> groups =
+      planning::make_groups(snapshot, lower::TargetCosts(device.backend().target()));
   Plan plan{.needs_staging = snapshot.writes && planning::reads_what_it_overwrites(snapshot, groups.back())};
   if (plan.needs_staging) return plan;
-  for (lower::Group& group : groups) plan.steps.push_back(make_step(device, snapshot, std::move(group)));
+  for (planning::Group& group : groups) plan.steps.push_back(make_step(device, snapshot, std::move(group)));
 
   std::vector<const ir::Kernel*> kernels;
   for (const Step& step : plan.steps) {

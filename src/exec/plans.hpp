@@ -5,10 +5,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "exec/external_calls.hpp"
 #include "graph/snapshot.hpp"
-#include "lower/group.hpp"
 #include "lower/program.hpp"
-#include "runtime/device.hpp"
+#include "plan/group.hpp"
+#include "runtime/device/device.hpp"
 
 namespace offhand::exec {
 
@@ -22,11 +23,11 @@ struct Step {
   std::vector<int> faulting;                                      ///< those of them that can fault
   int printing = -1;                                              ///< the one that prints
   std::vector<int> results;                                       ///< the pending values that it stores
-  std::shared_ptr<const std::string> label;   ///< for an error that names the kernels in flight
-  std::vector<lower::Touch> library_touches;  ///< as a launch's, if a library does the work
+  std::shared_ptr<const std::string> label;  ///< for an error that names the kernels in flight
+  std::unique_ptr<ExternalStep> external;    ///< in place of the program's launches
 
   // For paged arrays.
-  lower::Group group;
+  planning::Group group;
   mutable std::shared_ptr<const Pieces> pieces;  ///< how it was last cut
 };
 

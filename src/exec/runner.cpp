@@ -4,24 +4,23 @@
 
 #include <algorithm>
 
-#include "exec/flights.hpp"
+#include "exec/faults/launch_labels.hpp"
 #include "exec/internal.hpp"
-#include "exec/library_calls.hpp"
-#include "exec/paged_step.hpp"
+#include "exec/paging/paged_step.hpp"
 #include "lower/arithmetic/number.hpp"
-#include "runtime/counters.hpp"
-#include "runtime/interrupts.hpp"
-#include "runtime/scheduler.hpp"
+#include "runtime/device/counters.hpp"
+#include "runtime/device/interrupts.hpp"
+#include "runtime/streams/stream_tracker.hpp"
 #include "support/log.hpp"
 
 namespace offhand::exec {
 namespace {
 
 const Scalar& constant_of(const graph::Snapshot& snapshot, const lower::ConstantId& id) {
-  const graph::Recipe& recipe = *snapshot.operations[id.operation].recipe;
-  if (id.list == lower::ConstantId::List::value) return recipe.value;
-  return (id.list == lower::ConstantId::List::function ? recipe.function->constants
-                                                       : recipe.combiner.identities)[id.index];
+  const graph::Operation& operation = snapshot.operation(id.operation);
+  if (id.list == lower::ConstantId::List::value) return operation.as<graph::Constant>().value;
+  return (id.list == lower::ConstantId::List::function ? operation.function()->constants
+                                                       : operation.combiner()->identities)[id.index];
 }
 
 bool is_unbounded(const lower::Launch& launch) { return launch.work >= runtime::unbounded_work; }
@@ -39,11 +38,11 @@ void Runner::run(const Plan& plan, const graph::Snapshot& snapshot) {
     if (value.node != nullptr && value.node->memory == Memory::paged)
       (value.operation < 0 ? reads_paged_ : makes_paged_) = true;
   }
-  tickets_.assign(snapshot.operations.size(), nullptr);
+  tokens_.assign(snapshot.operations.size(), nullptr);
   for (const Step& step : plan.steps) {
     try {
       allocate_results(step);
-      if (step.label) record_flight(*device_.backend().flight_log(), step, snapshot);
+      if (step.label) log_launch(*device_.backend().launch_log(), step, snapshot);
       reads_paged_ || makes_paged_ ? run_paged(step) : run_plain(step);
     } catch (...) {
       buffers_.clear();
@@ -58,7 +57,7 @@ void Runner::allocate_results(const Step& step) {
   regions_.resize(snapshot_->values.size());
   for (const int value : step.results) {
     graph::Node& node = *snapshot_->values[value].node;
-    regions_[value] = buffers_.emplace_back(make_storage(node, {node.recipe->name, reads_paged_})).region();
+    regions_[value] = buffers_.emplace_back(make_storage(node, {node.producer->name, reads_paged_})).region();
   }
 }
 
@@ -93,16 +92,13 @@ void Runner::run_paged(const Step& step) {
 }
 
 void Runner::prepare_reports(const Step& step) {
-  if (step.printing >= 0) first_format_ = prints_.expect(*snapshot_->operations[step.printing].recipe);
-  issue_tickets(step);
+  if (step.printing >= 0) first_format_ = prints_.expect(snapshot_->operation(step.printing));
+  issue_tokens(step);
 }
 
 void Runner::launch_whole(const Step& step) {
-  if (step.program.copy) return call_copy(device_, *step.program.copy, regions_);
-  if (!step.program.product) return launch_all(step.program, step.executables);
-  set_footprint(step.library_touches);
-  device_.scheduler().announce(reads_, writes_);
-  call_library(device_, *step.program.product, regions_);
+  if (step.external) return step.external->run(device_, regions_, step.group.name);
+  launch_all(step.program, step.executables);
 }
 
 void Runner::launch_all(const lower::Program& program,
@@ -111,19 +107,19 @@ void Runner::launch_all(const lower::Program& program,
   for (std::size_t at = 0; at < executables.size(); ++at) launch(program.launches[at], *executables[at]);
 }
 
-void Runner::issue_tickets(const Step& step) {
+void Runner::issue_tokens(const Step& step) {
   const graph::Snapshot& snapshot = *snapshot_;
   const bool may_be_stopped = runtime::interrupt_check != nullptr &&
                               std::ranges::any_of(step.program.launches, is_unbounded) &&
                               device_.backend().abilities().stops_launches;
   faults_.reserve(static_cast<int>(step.faulting.size()) + (may_be_stopped ? 1 : 0));
-  stop_ticket_ = may_be_stopped ? faults_.issue_for_stop() : nullptr;
+  stop_token_ = may_be_stopped ? faults_.issue_for_stop() : nullptr;
   for (const int operation : step.operations) {
-    const graph::Snapshot::Operation& source = snapshot.operations[operation];
-    const graph::Recipe& recipe = *source.recipe;
-    TicketPtr ticket = stop_ticket_;
-    const auto depend_on = [&](const TicketPtr& other) {
-      if (other) ticket = faults_.join(std::move(ticket), other);
+    const graph::Snapshot::Entry& source = snapshot.operations[operation];
+    const graph::Operation& recorded = *source.operation;
+    FaultTokenPtr token = stop_token_;
+    const auto depend_on = [&](const FaultTokenPtr& other) {
+      if (other) token = faults_.join(std::move(token), other);
     };
     // A pending node holds the faults of the writes that came before it was recorded.
     for (int result = 0; result < source.value_count; ++result) {
@@ -133,9 +129,9 @@ void Runner::issue_tickets(const Step& step) {
       }
     }
     const bool is_write = snapshot.writes && operation + 1 == std::ssize(snapshot.operations);
-    for (std::size_t operand = 0; operand < recipe.inputs.size() + recipe.tables.size(); ++operand) {
+    for (std::size_t operand = 0; operand < recorded.inputs.size() + recorded.indexed.size(); ++operand) {
       const graph::Snapshot::Value& value = snapshot.values[snapshot.input(operation, operand)];
-      const TicketPtr& made_by = value.node->recipe ? tickets_[value.operation] : value.node->made_by;
+      const FaultTokenPtr& made_by = value.node->producer ? tokens_[value.operation] : value.node->made_by;
       if (made_by) depend_on(is_write ? faults_.renew(made_by) : made_by);
       if (is_write) depend_on(value.node->written_by);
     }
@@ -144,7 +140,7 @@ void Runner::issue_tickets(const Step& step) {
     for (std::size_t target = 0; is_write && can_fault && target < snapshot.targets.size(); ++target) {
       depend_on(snapshot.values[snapshot.targets[target].value].node->written_by);
     }
-    tickets_[operation] = can_fault ? faults_.issue(recipe, std::move(ticket)) : std::move(ticket);
+    tokens_[operation] = can_fault ? faults_.issue(recorded, std::move(token)) : std::move(token);
   }
 }
 
@@ -159,35 +155,35 @@ std::uint64_t Runner::word_for(const lower::Binding& binding) const {
       return word == 0 ? constant.real : constant.imag;
     }
     case Source::divisor: return lower::prepare_divisor(constant_of(*snapshot_, binding.constant))[word];
-    case Source::fault_record: return faults_.record_of(*tickets_[binding.constant.operation]).address;
+    case Source::fault_record: return faults_.record_of(*tokens_[binding.constant.operation]).address;
     case Source::print_buffer: return prints_.region().address;
     case Source::first_format: return first_format_;
   }
   internal_error("an argument has no source");
 }
 
-void Runner::set_footprint(std::span<const lower::Touch> touches) {
+void Runner::set_footprint(std::span<const lower::BufferAccess> accesses) {
   reads_.clear();
   writes_.clear();
-  for (const lower::Touch& touch : touches)
-    (touch.writes ? writes_ : reads_).push_back(regions_[touch.value].part(touch.offset, touch.bytes));
+  for (const lower::BufferAccess& access : accesses)
+    (access.writes ? writes_ : reads_).push_back(regions_[access.value].part(access.offset, access.bytes));
 }
 
 void Runner::launch(const lower::Launch& launch, runtime::Executable& executable) {
   using Source = lower::Binding::Source;
-  set_footprint(launch.touches);
+  set_footprint(launch.accesses);
   words_.clear();
   for (const lower::Binding& binding : launch.bindings) {
     words_.push_back(word_for(binding));
     if (binding.source == Source::fault_record)
-      writes_.push_back(faults_.record_of(*tickets_[binding.constant.operation]));
+      writes_.push_back(faults_.record_of(*tokens_[binding.constant.operation]));
     if (binding.source == Source::print_buffer) writes_.push_back(prints_.region());
   }
   if (logs(LogTopic::kernel)) {
     log(LogTopic::kernel,
         fmt::format("{} on {}, {} blocks", launch.kernel.name, device_.name(), launch.blocks));
   }
-  const std::uint64_t stop_record = stop_ticket_ ? faults_.record_of(*stop_ticket_).address : 0;
+  const std::uint64_t stop_record = stop_token_ ? faults_.record_of(*stop_token_).address : 0;
   device_.queue().launch(executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record});
   ++runtime::counters.kernels_launched;
 }
@@ -195,17 +191,17 @@ void Runner::launch(const lower::Launch& launch, runtime::Executable& executable
 void Runner::commit(const Step& step) {
   const graph::Snapshot& snapshot = *snapshot_;
   const int last = step.operations.back();
-  const graph::Recipe& recipe = *snapshot.operations[last].recipe;
-  if (const TicketPtr& ticket = tickets_[last]) {
+  const graph::Operation& operation = snapshot.operation(last);
+  if (const FaultTokenPtr& token = tokens_[last]) {
     const auto mark = [&](int value) {
-      TicketPtr& written_by = snapshot.values[value].node->written_by;
-      written_by = faults_.join(std::move(written_by), ticket);
+      FaultTokenPtr& written_by = snapshot.values[value].node->written_by;
+      written_by = faults_.join(std::move(written_by), token);
     };
     if (snapshot.writes && last + 1 == std::ssize(snapshot.operations)) {
       for (const graph::Snapshot::Target& target : snapshot.targets) mark(target.value);
     }
-    for (int table = 0; table < std::ssize(recipe.tables); ++table) {
-      if (recipe.writes_table(table)) mark(snapshot.table(last, table));
+    for (int table = 0; table < std::ssize(operation.indexed); ++table) {
+      if (operation.writes_indexed(table)) mark(snapshot.indexed(last, table));
     }
   }
 
@@ -213,9 +209,9 @@ void Runner::commit(const Step& step) {
     const graph::Snapshot::Value& value = snapshot.values[step.results[at]];
     graph::Node& node = *value.node;
     node.buffer = std::move(buffers_[at]);
-    node.made_by = tickets_[value.operation];
+    node.made_by = tokens_[value.operation];
     node.stored = true;
-    spent_.push_back(std::move(node.recipe));
+    spent_.push_back(std::move(node.producer));
   }
   buffers_.clear();
   // This frees whatever no later step needs, the nodes of the snapshot among them.

@@ -1,7 +1,7 @@
 #include "exec/storage.hpp"
 
-#include "exec/strided.hpp"
-#include "runtime/pages.hpp"
+#include "exec/paging/strided.hpp"
+#include "runtime/memory/pages.hpp"
 
 namespace offhand::exec {
 
@@ -28,8 +28,8 @@ void lend_pages(const graph::View& view) {
   if (view.node->pages) view.node->pages->lend(spans_of(view.layout, view.node->dtype));
 }
 
-void end_loan_of_pages(const graph::View& view) {
-  if (view.node->pages) view.node->pages->end_loan(spans_of(view.layout, view.node->dtype));
+void end_export_of_pages(const graph::View& view) {
+  if (view.node->pages) view.node->pages->end_export(spans_of(view.layout, view.node->dtype));
 }
 
 }  // namespace offhand::exec

@@ -18,8 +18,8 @@ runtime::Buffer make_storage(graph::Node& node, const Purpose& purpose);
 /// All of a stored node, as kernels see it. For a paged one, that holds only while it is lent.
 runtime::Region region_of(const graph::Node& node);
 
-/// Keeps the pages under a view, if there are any, on the device until `end_loan`.
+/// Keeps the pages under a view, if there are any, on the device until `end_export`.
 void lend_pages(const graph::View& view);
-void end_loan_of_pages(const graph::View& view);
+void end_export_of_pages(const graph::View& view);
 
 }  // namespace offhand::exec

@@ -1,34 +1,30 @@
 // Writes in place, ordered so that everything recorded earlier sees the old data.
 #include <algorithm>
 
+#include "exec/faults/nan_trap.hpp"
 #include "exec/internal.hpp"
-#include "exec/nan_trap.hpp"
-#include "runtime/pages.hpp"
+#include "runtime/memory/pages.hpp"
 
 namespace offhand::exec {
 namespace {
 
 using graph::Handle;
 using graph::Node;
-using graph::Recipe;
+using graph::Operation;
 using graph::View;
 
 bool covers_node(const View& view) { return view.layout.size() == view.node->size; }
 
-bool reads_directly(const Recipe& recipe, const Node& node) {
+bool reads_directly(const Operation& operation, const Node& node) {
   const auto is_node = [&](const View& view) { return view.node.get() == &node; };
-  return std::ranges::any_of(recipe.inputs, is_node) || std::ranges::any_of(recipe.tables, is_node);
-}
-
-bool is_spent(const std::weak_ptr<Node>& link) {
-  const std::shared_ptr<Node> reader = link.lock();
-  return !reader || !reader->recipe;
+  return std::ranges::any_of(operation.inputs, is_node) || std::ranges::any_of(operation.indexed, is_node);
 }
 
 /// Whether none of the target's present value matters to the write. Its other readers have been stored.
-bool is_replaced(const Recipe& recipe, const View& target) {
+bool is_replaced(const Operation& operation, const View& target) {
   const Node& node = *target.node;
-  return covers_node(target) && !reads_directly(recipe, node) && std::ranges::all_of(node.readers, is_spent);
+  return covers_node(target) && !reads_directly(operation, node) &&
+         std::ranges::all_of(node.readers, graph::is_spent);
 }
 
 /// Whether the result's storage can take the place of the node's, and be the same kind of memory.
@@ -37,13 +33,13 @@ bool can_adopt(const Node& node, const Node& result) {
          (!result.pages || node.pages->is_eager() || !result.pages->is_eager());
 }
 
-/// Runs the recipe into temporaries, and then puts those in place.
-void write_through_temporaries(Session& session, Recipe recipe, std::span<const View> targets) {
-  const char* name = recipe.name;
+/// Runs the operation into temporaries, and then puts those in place.
+void write_through_temporaries(DeviceLock& lock, Operation operation, std::span<const View> targets) {
+  const char* name = operation.name;
   std::vector<DType> dtypes;
   for (const View& target : targets) dtypes.push_back(target.node->dtype);
-  const std::vector<Handle> results = add_nodes(session, std::move(recipe), dtypes);
-  session->store(*results[0].view().node);
+  const std::vector<Handle> results = add_nodes(lock, std::move(operation), dtypes);
+  lock->store(*results[0].view().node);
 
   for (std::size_t at = 0; at < targets.size(); ++at) {
     Node& node = *targets[at].node;
@@ -51,33 +47,33 @@ void write_through_temporaries(Session& session, Recipe recipe, std::span<const 
     if (can_adopt(node, result) && covers_node(targets[at]) && graph::is_row_major(targets[at].layout)) {
       node.buffer = std::move(result.buffer);
       node.pages = std::move(result.pages);
-      node.written_by = session->faults.join(node.written_by, session->faults.renew(result.made_by));
-    } else if (!session->try_write(copy_recipe(name, results[at].view()), targets.subspan(at, 1))) {
+      node.written_by = lock->faults.join(node.written_by, lock->faults.renew(result.made_by));
+    } else if (!lock->try_write(copy_operation(name, results[at].view()), targets.subspan(at, 1))) {
       internal_error("a temporary overlaps its target");
     }
   }
 }
 
 /// Writes to a pending target whose own value is never computed, unless the write fails.
-void write_over_pending(Session& session, const Recipe& recipe, const View& target) {
+void write_over_pending(DeviceLock& lock, const Operation& operation, const View& target) {
   Node& node = *target.node;
   Node room{.dtype = node.dtype, .size = node.size, .device = node.device, .memory = node.memory};
-  runtime::Buffer buffer = session->allocate(room, {node.recipe->name});
+  runtime::Buffer buffer = lock->allocate(room, {node.producer->name});
   // Making room may have stored it after all.
-  std::shared_ptr<const Recipe> old = std::move(node.recipe);
+  std::shared_ptr<const Operation> old = std::move(node.producer);
   if (old) {
     node.buffer = std::move(buffer);
     node.host = room.host;
     node.pages = std::move(room.pages);
   }
   try {
-    if (!session->try_write(recipe, {&target, 1})) internal_error("a write overlaps what it does not read");
+    if (!lock->try_write(operation, {&target, 1})) internal_error("a write overlaps what it does not read");
   } catch (...) {
     if (!old) throw;
     node.buffer = {};
     node.pages.reset();
-    node.recipe = std::move(old);
-    for (const std::vector<View>* views : {&node.recipe->inputs, &node.recipe->tables}) {
+    node.producer = std::move(old);
+    for (const std::vector<View>* views : {&node.producer->inputs, &node.producer->indexed}) {
       for (const View& view : *views) add_pending_link(view.node->readers, target.node);
     }
     throw;
@@ -87,86 +83,68 @@ void write_over_pending(Session& session, const Recipe& recipe, const View& targ
 
 }  // namespace
 
-void store_readers(Session& session, Node& node) {
+void store_readers(DeviceLock& lock, Node& node) {
   node.step.store(0, std::memory_order_relaxed);
   node.writes.store(node.writes.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  // Readers with no handle matter only to those beyond them, and vanish when those are stored.
-  const std::uint64_t visit = graph::fresh_visit();
-  std::vector<std::shared_ptr<Node>> reached;
-  std::vector<Node*> live;
-  const auto reach_from = [&](const Node& source) {
-    for (const std::weak_ptr<Node>& link : source.readers) {
-      std::shared_ptr<Node> reader = link.lock();
-      if (reader && reader->recipe && std::exchange(reader->visit, visit) != visit)
-        reached.push_back(std::move(reader));
-    }
-  };
-  std::erase_if(node.readers, is_spent);
-  reach_from(node);
-  for (std::size_t at = 0; at < reached.size(); ++at) {
-    if (reached[at]->handles > 0) {
-      live.push_back(reached[at].get());
-    } else {
-      reach_from(*reached[at]);
-    }
-  }
-  if (!live.empty()) session->store(live);
+  const graph::LiveReaders readers(node);
+  if (!readers.live.empty()) lock->store(readers.live);
 }
 
-void prepare_effects(Session& session, Recipe& recipe) {
-  for (int which = 0; which < std::ssize(recipe.tables); ++which) {
-    if (!recipe.function->writes_table(which)) continue;
-    const View& table = recipe.tables[which];
-    check_open_views(recipe.name, table, true);
-    session->store(*table.node);
-    store_readers(session, *table.node);
-    table.node->floating = false;
-    for (View& input : recipe.inputs) {
+void prepare_effects(DeviceLock& lock, Operation& operation) {
+  for (int which = 0; which < std::ssize(operation.indexed); ++which) {
+    if (!operation.function()->writes_indexed(which)) continue;
+    const View& table = operation.indexed[which];
+    check_open_views(operation.name, table, true);
+    lock->store(*table.node);
+    store_readers(lock, *table.node);
+    table.node->unplaced = false;
+    for (View& input : operation.inputs) {
       if (input.node == table.node && graph::overlap(input.layout, table.layout))
-        input = packed_copy(session, input).view();
+        input = packed_copy(lock, input).view();
     }
   }
 }
 
-void write(Recipe recipe, std::vector<View> targets, std::vector<std::shared_ptr<const void>> temporaries) {
+void write(Operation operation, std::vector<View> targets,
+           std::vector<std::shared_ptr<const void>> temporaries) {
   for (const View& target : targets) {
-    check_same_device(recipe.name, *targets[0].node->device, *target.node->device);
+    check_same_device(operation.name, *targets[0].node->device, *target.node->device);
   }
-  if (traps_nan()) trap_write(recipe, targets);
-  const SharedOperands shared(recipe, targets);
-  Session session(settle_device(recipe, targets.empty() ? nullptr : targets[0].node->device));
-  for (const std::vector<View>* views : {&recipe.inputs, &recipe.tables}) {
-    for (const View& view : *views) check_open_views(recipe.name, view, false);
+  if (traps_nan()) trap_write(operation, targets);
+  const SharedOperands shared(operation, targets);
+  DeviceLock lock(settle_device(operation, targets.empty() ? nullptr : targets[0].node->device));
+  for (const std::vector<View>* views : {&operation.inputs, &operation.indexed}) {
+    for (const View& view : *views) check_open_views(operation.name, view, false);
   }
-  for (const View& target : targets) check_open_views(recipe.name, target, true);
-  graph::observe_write(recipe, targets);
-  if (element_count(recipe.domain) == 0) return;
+  for (const View& target : targets) check_open_views(operation.name, target, true);
+  graph::observe_write(operation, targets);
+  if (element_count(operation.domain) == 0) return;
 
-  shared.prepare(session, recipe, targets);
-  if (recipe.function) {
-    report_at_exit(session->device);
-    prepare_effects(session, recipe);
-    start_leading_parts(session, recipe);
+  shared.prepare(lock, operation, targets);
+  if (operation.function()) {
+    report_at_exit(lock->device);
+    prepare_effects(lock, operation);
+    start_leading_parts(lock, operation);
   }
   // The caller may have given up its only handle on a target.
   std::vector<Handle> held(targets.begin(), targets.end());
   temporaries.clear();
-  for (const View& target : targets) store_readers(session, *target.node);
+  for (const View& target : targets) store_readers(lock, *target.node);
 
   Node* const replaced =
-      targets.size() == 1 && is_replaced(recipe, targets[0]) ? targets[0].node.get() : nullptr;
-  if (replaced != nullptr && replaced->missed_write) session->faults.forget_missed_writes(*replaced);
-  if (replaced != nullptr && replaced->recipe && replaced->recipe->results.empty()) {
-    write_over_pending(session, recipe, targets[0]);
+      targets.size() == 1 && is_replaced(operation, targets[0]) ? targets[0].node.get() : nullptr;
+  if (replaced != nullptr && replaced->missed_write) lock->faults.forget_missed_writes(*replaced);
+  if (replaced != nullptr && replaced->producer && replaced->producer->results.empty()) {
+    write_over_pending(lock, operation, targets[0]);
   } else {
-    for (const View& target : targets) session->store(*target.node);
-    if (!session->try_write(recipe, targets)) write_through_temporaries(session, std::move(recipe), targets);
+    for (const View& target : targets) lock->store(*target.node);
+    if (!lock->try_write(operation, targets)) write_through_temporaries(lock, std::move(operation), targets);
   }
-  for (const View& target : targets) target.node->floating = false;
+  for (const View& target : targets) target.node->unplaced = false;
   // A failed array stays failed for as long as any of its values come from the failure.
   if (replaced != nullptr) replaced->made_by.reset();
-  session->release_if_grown();
-  shared.finish(session);
+  lock->release_if_grown();
+  shared.finish(lock);
 }
 
 }  // namespace offhand::exec

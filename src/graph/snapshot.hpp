@@ -23,8 +23,8 @@ class Snapshot {
     bool reused = false;    ///< and it is known to be read again and again
   };
 
-  struct Operation {
-    const Recipe* recipe = nullptr;
+  struct Entry {
+    const Operation* operation = nullptr;
     int first_value = 0;
     int value_count = 0;
     int first_operand = 0;
@@ -38,35 +38,38 @@ class Snapshot {
 
   /// With `cutting`, everything that outlives the snapshot counts as reused.
   void take(std::span<Node* const> wanted, bool cutting = false);
-  /// `recipe` becomes the last operation. The targets are stored.
-  void take_write(const Recipe& recipe, std::span<const View> targets);
+  /// `operation` becomes the last operation. The targets are stored.
+  void take_write(const Operation& operation, std::span<const View> targets);
   /// Lets go of the nodes.
   void clear();
 
-  /// The value of input or table `which`.
+  const Operation& operation(int which) const { return *operations[which].operation; }
+
+  /// The value of input or indexed operand `which`.
   int input(int operation, std::size_t which) const {
     return operands_[operations[operation].first_operand + which];
   }
-  int table(int operation, std::size_t which) const {
-    return input(operation, operations[operation].recipe->inputs.size() + which);
+  int indexed(int operation, std::size_t which) const {
+    return input(operation, operations[operation].operation->inputs.size() + which);
   }
 
   /// All that a plan may depend on: everything but addresses, numbers and source positions.
   std::string_view signature();
 
   std::vector<Value> values;
-  std::vector<Operation> operations;
+  std::vector<Entry> operations;
   bool writes = false;
   std::vector<Target> targets;
 
  private:
   void visit(Node& root);
-  void add_operation(const Recipe& recipe, int value_count);
+  void add_operation(const Operation& operation, int value_count);
   void add_results(Node& node);
   void mark_survivors(bool cutting);
   void sign(const Shape& shape);
   void sign(const Layout& layout);
-  void sign(const Function& function);
+  void sign(const trace::Function& function);
+  void sign_attributes(const Operation& operation);
 
   struct Frame {
     Node* node;

@@ -5,12 +5,12 @@
 namespace offhand::graph {
 namespace {
 
-bool changes_only(const Recipe& recipe, std::span<const View> targets, const Node* node) {
-  for (int table = 0; table < std::ssize(recipe.tables); ++table) {
-    if (recipe.tables[table].node.get() != node && recipe.writes_table(table)) return false;
+bool changes_only(const Operation& operation, std::span<const View> targets, const Node* node) {
+  for (int table = 0; table < std::ssize(operation.indexed); ++table) {
+    if (operation.indexed[table].node.get() != node && operation.writes_indexed(table)) return false;
   }
   return std::ranges::all_of(targets, [&](const View& target) { return target.node.get() == node; }) &&
-         !(recipe.function && recipe.function->reports());
+         !(operation.function() && operation.function()->reports());
 }
 
 }  // namespace
@@ -29,11 +29,11 @@ void observe(Node& node) {
   node.taints.clear();
 }
 
-void observe_write(const Recipe& recipe, std::span<const View> targets) {
-  for (const std::span<const View> views : {targets, {recipe.inputs}, {recipe.tables}}) {
+void observe_write(const Operation& operation, std::span<const View> targets) {
+  for (const std::span<const View> views : {targets, {operation.inputs}, {operation.indexed}}) {
     for (const View& view : views) {
       for (const std::shared_ptr<Taint>& taint : view.node->taints) {
-        if (!changes_only(recipe, targets, taint->own)) taint->observed = true;
+        if (!changes_only(operation, targets, taint->own)) taint->observed = true;
       }
     }
   }

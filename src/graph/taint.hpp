@@ -22,6 +22,6 @@ void add_taint(Taints& taints, const std::shared_ptr<Taint>& taint);
 /// The host, another library or another device gets the node's elements, or the user asks for them.
 void observe(Node& node);
 /// Observes the operands and targets of a write, or of a function with effects.
-void observe_write(const Recipe& recipe, std::span<const View> targets);
+void observe_write(const Operation& operation, std::span<const View> targets);
 
 }  // namespace offhand::graph

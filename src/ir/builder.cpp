@@ -12,17 +12,6 @@ Value index_of(Builder& builder, const Operand& index) {
   return index.as(builder, builder.kernel().model == Model::grid ? DType::int32 : DType::int64);
 }
 
-bool is_integer_literal(Value value, std::uint64_t bits) {
-  const Instruction& instruction = value.builder->kernel()[value.id];
-  return instruction.code == Code::literal && is_integer(instruction.type) && instruction.immediate == bits;
-}
-
-/// Whether an instruction matters only through its result.
-bool is_pure(Code code) {
-  return code <= Code::get || (code >= Code::global && code <= Code::load) || code == Code::block_index ||
-         code == Code::thread_index;
-}
-
 void move_vector(Code code, Memory memory, Value index, Memory local, const Operand& local_index, int count) {
   Builder& builder = *index.builder;
   builder.append({.code = code,
@@ -110,32 +99,6 @@ Value Memory::atomic_swap_if(Operand index, Operand expected, Operand desired) c
 
 Builder::Builder(std::string name, Model model, int threads)
     : kernel_{.name = std::move(name), .model = model, .threads = threads} {}
-
-Kernel Builder::finish() {
-  std::vector<Instruction>& code = kernel_.code;
-  std::vector<bool> used(code.size());
-  for (std::size_t at = code.size(); at-- > 0;) {
-    if (!used[at] && is_pure(code[at].code)) continue;
-    used[at] = true;
-    for (const Id operand : {code[at].a, code[at].b, code[at].c, code[at].d}) {
-      if (operand != none) used[operand] = true;
-    }
-  }
-
-  std::vector<Id> renamed(code.size());
-  Id kept = 0;
-  for (std::size_t at = 0; at < code.size(); ++at) {
-    if (!used[at]) continue;
-    Instruction instruction = code[at];
-    for (Id* operand : {&instruction.a, &instruction.b, &instruction.c, &instruction.d}) {
-      if (*operand != none) *operand = renamed[*operand];
-    }
-    renamed[at] = kept;
-    code[kept++] = instruction;
-  }
-  code.resize(kept);
-  return std::move(kernel_);
-}
 
 Value Builder::append(Instruction instruction) {
   kernel_.code.push_back(instruction);
@@ -231,15 +194,12 @@ Value binary(Code code, Operand left, Operand right) {
   const Value a = left.as(builder, model.type());
   const Value b = right.as(builder, model.type());
 
-  // Index arithmetic is full of these, and the interpreter has no optimiser.
-  if (code == Code::add && is_integer_literal(a, 0)) return b;
-  if ((code == Code::add || code == Code::subtract) && is_integer_literal(b, 0)) return a;
-  if (code == Code::multiply && (is_integer_literal(a, 1) || is_integer_literal(b, 0))) return b;
-  if (code == Code::multiply && (is_integer_literal(b, 1) || is_integer_literal(a, 0))) return a;
-
   const bool compares = code >= Code::equal && code <= Code::less_equal;
-  return builder.append(
-      {.code = code, .type = compares ? DType::boolean : model.type(), .a = a.id, .b = b.id});
+  const Instruction instruction{
+      .code = code, .type = compares ? DType::boolean : model.type(), .a = a.id, .b = b.id};
+  // Index arithmetic is full of these, which every later step would have to carry.
+  const Id same = identical_operand(builder.kernel(), instruction);
+  return same != none ? Value{&builder, same} : builder.append(instruction);
 }
 
 Value select(Value condition, Operand if_true, Operand if_false) {

@@ -69,8 +69,7 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   const Kernel& kernel() const { return kernel_; }
-  /// Drops the instructions whose results nothing uses.
-  Kernel finish();
+  Kernel finish() { return std::move(kernel_); }
 
   Value append(Instruction instruction);
   Value literal_bits(DType type, std::uint64_t bits);
@@ -100,10 +99,11 @@ class Builder {
   /// For `barrier`, `fence`, `subgroup_barrier`, `otherwise` and `end`.
   void statement(Code code) { append({.code = code}); }
 
+ protected:
+  Kernel kernel_;
+
  private:
   void construct(Instruction opening, const IndexedBody& body);
-
-  Kernel kernel_;
 };
 
 template <class Number>

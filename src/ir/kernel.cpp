@@ -20,6 +20,24 @@ constexpr MathsInfo maths_table[] = {
 
 }  // namespace
 
+Id identical_operand(const Kernel& kernel, const Instruction& it) {
+  if (!is_integer(it.type)) return none;
+  const auto is = [&](Id id, std::uint64_t bits) {
+    return kernel[id].code == Code::literal && kernel[id].immediate == bits;
+  };
+  switch (it.code) {
+    case Code::add:
+    case Code::bit_or:
+    case Code::bit_xor: return is(it.a, 0) ? it.b : is(it.b, 0) ? it.a : none;
+    case Code::subtract:
+    case Code::shift_left:
+    case Code::shift_right: return is(it.b, 0) ? it.a : none;
+    case Code::multiply: return is(it.a, 1) || is(it.b, 0) ? it.b : is(it.b, 1) || is(it.a, 0) ? it.a : none;
+    case Code::divide: return is(it.b, 1) ? it.a : none;
+    default: return none;
+  }
+}
+
 const char* name_of(Maths function) { return maths_table[static_cast<int>(function)].name; }
 int arity_of(Maths function) { return maths_table[static_cast<int>(function)].arity; }
 

@@ -192,6 +192,43 @@ struct Target {
   bool forward_progress = false;  ///< whether a block may wait for one that started before it
 };
 
+/// Whether its result depends on nothing but its operands and the thread.
+constexpr bool is_arithmetic(Code code) {
+  return code <= Code::maths || code == Code::block_index || code == Code::thread_index;
+}
+
+/// Whether an instruction matters only through its result.
+constexpr bool is_pure(Code code) {
+  return is_arithmetic(code) || code == Code::variable || code == Code::get ||
+         (code >= Code::global && code <= Code::load);
+}
+
+constexpr bool is_visible_everywhere(Code code) {
+  return code == Code::literal || code == Code::parameter || code == Code::global || code == Code::shared;
+}
+
+constexpr bool is_atomic(Code code) { return code >= Code::atomic_add && code <= Code::atomic_swap_if; }
+
+constexpr bool opens_construct(Code code) {
+  return code == Code::when || code == Code::loop || code == Code::repeat || code == Code::region ||
+         code == Code::lanes;
+}
+
+/// Whether it yields a value, a variable or a memory of its `type`.
+constexpr bool has_result(Code code) {
+  return is_pure(code) || is_atomic(code) || code == Code::loop || code == Code::lanes ||
+         code == Code::shuffle || code == Code::ballot || code == Code::match;
+}
+
+/// Of a literal of a signed type.
+constexpr std::int64_t signed_value(const Instruction& literal) {
+  const int spare_bits = 64 - 8 * size_of(literal.type);
+  return static_cast<std::int64_t>(literal.immediate << spare_bits) >> spare_bits;
+}
+
+/// The operand that integer arithmetic gives back, as `x + 0` and `x * 0` do, or `none`.
+Id identical_operand(const Kernel& kernel, const Instruction& instruction);
+
 const char* name_of(Maths function);
 int arity_of(Maths function);
 

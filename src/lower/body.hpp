@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "lower/inline_function.hpp"
+#include "lower/functions/inline_function.hpp"
 #include "lower/space.hpp"
 
 namespace offhand::lower {
@@ -22,7 +22,7 @@ struct Access {
   ir::Value origin;   ///< for positions: the layout's offset
 };
 
-/// The values of the terms that have been computed so far. Copy it to go into a loop or a branch.
+/// The values of the fused values that have been computed so far. Copy it to go into a loop or a branch.
 using Known = std::vector<Number>;
 
 class Body {
@@ -32,7 +32,7 @@ class Body {
 
   explicit Body(Writer& writer);
 
-  /// Those of the terms, then one for each output.
+  /// Those of the fused values, then one for each output.
   std::vector<Access> accesses;
   /// int32 if that holds every offset, and every position with room to spare.
   DType narrowest_index = DType::int32;
@@ -50,15 +50,15 @@ class Body {
   Axes axes(std::uint64_t mask) const;
   /// All of them, in the order in which the first output lies in memory.
   Axes axes_in_store_order() const;
-  int access_of(int term) const { return access_of_[term]; }
+  int access_of(int fused) const { return access_of_[fused]; }
   int output_access(std::size_t output) const { return first_output_ + static_cast<int>(output); }
-  /// The terms of these outputs.
-  std::vector<int> terms_of(std::span<const int> outputs) const;
-  /// Whether a term combines a row, so that only a schedule can give it a value.
-  bool combines(int term) const;
+  /// The fused values of these outputs.
+  std::vector<int> fused_values_of(std::span<const int> outputs) const;
+  /// Whether a fused value combines a row, so that only a schedule can give it a value.
+  bool combines(int fused) const;
 
-  Known nothing_known() const { return Known(writer_.group.terms.size()); }
-  /// The terms that `roots` need, in order, stopping at those that are known or that combine.
+  Known nothing_known() const { return Known(writer_.group.fused_values.size()); }
+  /// The fused values that `roots` need, in order, stopping at those that are known or that combine.
   std::vector<int> cone(std::span<const int> roots, const Known& known) const;
   /// The accesses that `compute` would load.
   std::vector<int> loads(std::span<const int> roots, const Known& known) const;
@@ -75,8 +75,8 @@ class Body {
 
  private:
   int add_access(Access::Use use, int value, DType dtype, const graph::Layout& layout);
-  ir::Value position(int term, const Point& point) const;
-  void compute_term(Known& known, int term, const Point& point);
+  ir::Value position(int fused, const Point& point) const;
+  void compute_fused(Known& known, int fused, const Point& point);
 
   Writer& writer_;
   std::vector<int> access_of_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lower/grid/schedules.hpp"
-#include "lower/matmul.hpp"
+#include "lower/patterns/matmul.hpp"
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
 
@@ -11,7 +11,7 @@ namespace offhand::lower {
 namespace {
 
 ReductionSchedule choose_on_grid(const ReductionShape& shape) {
-  return shape.abreast > 1 ? grid::reduce_abreast(shape) : grid::reduce_along(shape);
+  return shape.columns > 1 ? grid::reduce_columns(shape) : grid::reduce_rows(shape);
 }
 
 ReductionSchedule choose_in_tasks(const ReductionShape& shape) {
@@ -19,10 +19,10 @@ ReductionSchedule choose_in_tasks(const ReductionShape& shape) {
   const std::int64_t short_row = shape.rows * shape.length >= 1 << 22 ? 15 : 32;
   constexpr std::int64_t many_rows = 16;
   constexpr std::int64_t one_vector = 8;
-  if (shape.length <= (shape.abreast > 0 ? one_vector : short_row) && shape.rows >= many_rows) {
+  if (shape.length <= (shape.columns > 0 ? one_vector : short_row) && shape.rows >= many_rows) {
     return tasks::reduce_short(shape);
   }
-  return shape.abreast >= one_vector ? tasks::reduce_abreast(shape) : tasks::reduce_along(shape);
+  return shape.columns >= one_vector ? tasks::reduce_columns(shape) : tasks::reduce_rows(shape);
 }
 
 ReductionSchedule choose_in_many_tasks(const ReductionShape& shape) {
@@ -31,9 +31,9 @@ ReductionSchedule choose_in_many_tasks(const ReductionShape& shape) {
   constexpr std::int64_t rows_to_fill = 1 << 9;
   constexpr std::int64_t one_sector = 8;
   if (shape.length <= short_row) return tasks::reduce_short(shape);
-  ReductionSchedule along = tasks::reduce_along(shape);
+  ReductionSchedule along = tasks::reduce_rows(shape);
   const bool fills_device = shape.length <= long_row || shape.rows >= rows_to_fill;
-  return shape.abreast < one_sector && along.pieces == 1 && fills_device ? along
+  return shape.columns < one_sector && along.pieces == 1 && fills_device ? along
                                                                          : tasks::reduce_in_pieces(shape);
 }
 
@@ -42,10 +42,12 @@ ChooseSchedule reduction_chooser(const ir::Target& target) {
   return tasks::is_wide(target) ? choose_in_many_tasks : choose_in_tasks;
 }
 
-int cost_of(const graph::Function& function) {
-  std::int64_t cost = 0;
-  for (const graph::Statement& statement : function.body) cost += lower::cost_of(function, statement);
-  return function.loops() ? loop_cost : static_cast<int>(std::min<std::int64_t>(cost, loop_cost - 1));
+/// The generated kernels for a routine that no library takes.
+void lower_routine(Context& context, const Group& group) {
+  const graph::Operation& operation = context.operation(group.fused_values[group.outputs[0].fused].operation);
+  if (!std::holds_alternative<runtime::Matmul>(operation.as<graph::External>().routine))
+    internal_error("a routine has no kernel");
+  (context.target.model == ir::Model::grid ? grid::lower_matmul : tasks::lower_matmul)(context, group);
 }
 
 }  // namespace
@@ -59,8 +61,10 @@ Program lower(const graph::Snapshot& snapshot, const Group& group, const ir::Tar
       break;
     case graph::Kind::reduce: lower_reduction(context, group, reduction_chooser(target)); break;
     case graph::Kind::sort: (on_grid ? grid::lower_sort : tasks::lower_sort)(context, group); break;
-    case graph::Kind::tally: (on_grid ? grid::lower_tally : tasks::lower_tally)(context, group); break;
-    case graph::Kind::matmul: (on_grid ? grid::lower_matmul : tasks::lower_matmul)(context, group); break;
+    case graph::Kind::histogram:
+      (on_grid ? grid::lower_histogram : tasks::lower_histogram)(context, group);
+      break;
+    case graph::Kind::external: lower_routine(context, group); break;
     case graph::Kind::scan:
       lower_scan(context, group, on_grid ? grid::choose_scan : tasks::choose_scan);
       break;
@@ -69,7 +73,7 @@ Program lower(const graph::Snapshot& snapshot, const Group& group, const ir::Tar
   return std::move(context.program);
 }
 
-bool can_revisit_rows(const ir::Target& target, const Shape& domain, std::uint64_t axes) {
+bool TargetCosts::can_revisit_rows(const Shape& domain, std::uint64_t axes) const {
   bool reducing = false;
   for (std::size_t axis = 0; axis < domain.size(); ++axis) {
     if (domain[axis] == 1) continue;
@@ -77,20 +81,9 @@ bool can_revisit_rows(const ir::Target& target, const Shape& domain, std::uint64
     if (reducing && !reduced) return false;
     reducing = reduced;
   }
-  return reduction_chooser(target)({extent_along(domain, ~axes), extent_along(domain, axes)}).pieces == 1;
+  return reduction_chooser(target_)({extent_along(domain, ~axes), extent_along(domain, axes)}).pieces == 1;
 }
 
-int cost_of(const graph::Function& function, const graph::Statement& statement) {
-  constexpr int access_cost = 4;
-  if (statement.action >= graph::Action::load) return access_cost;
-  if (statement.action != graph::Action::apply || statement.op == Op::positive) return 0;
-  return cost_of(statement.op, function.variables[statement.operands.back()]);
-}
-
-int cost_of(const graph::Recipe& recipe) {
-  if (recipe.function) return cost_of(*recipe.function);
-  if (recipe.inputs.empty()) return recipe.kind == graph::Kind::index ? 1 : 0;
-  return cost_of(recipe.op, recipe.inputs.back().node->dtype);
-}
+int TargetCosts::arithmetic_cost(Op op, DType operands) const { return lower::cost_of(op, operands); }
 
 }  // namespace offhand::lower

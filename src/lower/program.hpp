@@ -1,14 +1,11 @@
 // What lowering makes of a group: kernels, and how to fill their arguments at each evaluation.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "graph/layout.hpp"
 #include "ir/kernel.hpp"
-#include "runtime/matrix_library.hpp"
 
 namespace offhand::lower {
 
@@ -40,7 +37,7 @@ struct Binding {
 };
 
 /// Bytes of a value's buffer that a launch may touch.
-struct Touch {
+struct BufferAccess {
   int value;
   std::int64_t offset;
   std::int64_t bytes;
@@ -50,7 +47,7 @@ struct Touch {
   graph::Layout layout;
 };
 
-inline Touch touch_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
+inline BufferAccess access_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
   const graph::Reach reach = graph::reach_of(layout);
   const std::int64_t size = size_of(dtype);
   return {value, reach.begin * size, (reach.end - reach.begin) * size, writes, dtype, layout};
@@ -61,28 +58,7 @@ struct Launch {
   std::int64_t blocks = 0;
   double work = 0;
   std::vector<Binding> bindings;
-  std::vector<Touch> touches;
-};
-
-/// Each array of three is for the left operand, the right one and the result, and counts elements.
-struct BatchAxis {
-  std::int64_t extent = 1;
-  std::array<std::int64_t, 3> strides = {};
-};
-
-/// One call of a library for each point of `repeats`.
-struct LibraryProduct {
-  runtime::MatrixLibrary* library = nullptr;
-  runtime::MatrixProduct each;
-  std::array<int, 3> values = {};
-  std::array<std::int64_t, 3> offsets = {};
-  std::vector<BatchAxis> repeats;
-};
-
-/// Adjacent bytes that the device's queue copies, with no kernel to compile.
-struct PlainCopy {
-  Touch from;
-  Touch to;
+  std::vector<BufferAccess> accesses;
 };
 
 struct Program {
@@ -90,9 +66,6 @@ struct Program {
   std::vector<std::int64_t> scratch_bytes;
   std::vector<int> zeroed;  ///< but these, by value number, start zeroed
   std::vector<Launch> launches;
-  // Either of these stands in place of launches.
-  std::optional<LibraryProduct> product;
-  std::optional<PlainCopy> copy;
 };
 
 /// Starts zeroed. The first element to fail fills it in.

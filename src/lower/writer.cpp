@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include "ir/passes/passes.hpp"
 
 namespace offhand::lower {
 namespace {
@@ -89,17 +90,17 @@ Number Writer::zero(DType dtype) {
 }
 
 int Writer::address_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
-  touches_.push_back(touch_of(value, dtype, layout, writes));
+  accesses_.push_back(access_of(value, dtype, layout, writes));
   return bind({.source = Binding::Source::address, .word = layout.offset * size_of(dtype), .value = value});
 }
 
 bool Writer::is_written(int value) const {
   if (std::ranges::find(group.outputs, value, &Output::value) != group.outputs.end()) return true;
   if (group.effects < 0) return false;
-  const int operation = group.terms[group.effects].operation;
-  const graph::Recipe& recipe = context.recipe(operation);
-  for (int table = 0; table < std::ssize(recipe.tables); ++table) {
-    if (context.snapshot.table(operation, table) == value && recipe.writes_table(table)) return true;
+  const int operation = group.fused_values[group.effects].operation;
+  const graph::Operation& recorded = context.operation(operation);
+  for (int table = 0; table < std::ssize(recorded.indexed); ++table) {
+    if (context.snapshot.indexed(operation, table) == value && recorded.writes_indexed(table)) return true;
   }
   return false;
 }
@@ -129,7 +130,8 @@ void Writer::launch(std::int64_t blocks, double work) {
     throw ShapeError(fmt::format("{}: shape {} has too many elements for one kernel", group.name,
                                  to_string(group.domain)));
   }
-  context.program.launches.push_back({finish(), blocks, work, std::move(bindings_), std::move(touches_)});
+  context.program.launches.push_back(
+      {ir::eliminate_dead_code(finish()), blocks, work, std::move(bindings_), std::move(accesses_)});
 }
 
 }  // namespace offhand::lower

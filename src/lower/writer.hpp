@@ -5,10 +5,19 @@
 #include <tuple>
 
 #include "lower/arithmetic/number.hpp"
-#include "lower/group.hpp"
 #include "lower/program.hpp"
+#include "plan/group.hpp"
 
 namespace offhand::lower {
+
+using planning::extent_along;
+using planning::FusedValue;
+using planning::Group;
+using planning::Output;
+using planning::row_numbers;
+
+/// The widest load or store of one thread.
+inline constexpr int vector_bytes = 16;
 
 /// What all the kernels of one group are written from, and into.
 struct Context {
@@ -16,7 +25,7 @@ struct Context {
   const ir::Target& target;
   Program program;
 
-  const graph::Recipe& recipe(int operation) const { return *snapshot.operations[operation].recipe; }
+  const graph::Operation& operation(int which) const { return snapshot.operation(which); }
   /// Returns its value number.
   int add_scratch(std::int64_t bytes);
   int add_zeroed_scratch(std::int64_t bytes) { return program.zeroed.emplace_back(add_scratch(bytes)); }
@@ -79,7 +88,7 @@ class Writer : public ir::Builder {
   bool is_written(int value) const;
 
   std::vector<Binding> bindings_;
-  std::vector<Touch> touches_;
+  std::vector<BufferAccess> accesses_;
   /// A body may be written several times, and its arguments are passed once.
   std::map<std::tuple<Binding::Source, int, ConstantId::List, int, std::int64_t>, int> constant_slots_;
 };

@@ -4,18 +4,18 @@
 
 namespace offhand::planning {
 
-std::string describe(const graph::Snapshot& snapshot, const lower::Group& group) {
+std::string describe(const graph::Snapshot& snapshot, const Group& group) {
   constexpr int most_names = 24;
   std::string names;
   int operations = 0;
   int loads = 0;
-  for (const lower::Term& term : group.terms) {
-    loads += term.operation < 0 ? 1 : 0;
-    if (term.operation < 0 || term.leader >= 0) continue;
-    const graph::Recipe& recipe = *snapshot.operations[term.operation].recipe;
-    loads += static_cast<int>(recipe.tables.size());
-    if (recipe.kind == graph::Kind::constant && group.terms.size() > 1) continue;
-    if (++operations <= most_names) names += fmt::format("{}{}", names.empty() ? "" : ", ", recipe.name);
+  for (const FusedValue& fused : group.fused_values) {
+    loads += fused.operation < 0 ? 1 : 0;
+    if (fused.operation < 0 || fused.leader >= 0) continue;
+    const graph::Operation& operation = snapshot.operation(fused.operation);
+    loads += static_cast<int>(operation.indexed.size());
+    if (operation.kind() == graph::Kind::constant && group.fused_values.size() > 1) continue;
+    if (++operations <= most_names) names += fmt::format("{}{}", names.empty() ? "" : ", ", operation.name);
   }
   if (operations > most_names) names += fmt::format(" and {} more", operations - most_names);
 

@@ -6,17 +6,16 @@
 #include <unordered_map>
 #include <utility>
 
-#include "graph/dataflow.hpp"
-#include "lower/lower.hpp"
+#include "trace/function/dataflow.hpp"
 
 namespace offhand::planning {
 namespace {
 
-using graph::Action;
-using graph::Function;
-using graph::Statement;
+using trace::Action;
+using trace::Function;
+using trace::Statement;
 
-/// As `lower::cost_of` counts. Every compiler is still about linear here.
+/// As `CostModel` counts. Every compiler is still about linear here.
 constexpr std::int64_t part_cost = 400;
 constexpr std::int64_t longest_whole = 3 * part_cost;
 /// A GPU does about this much in the time that it takes to store a byte and load it again.
@@ -34,7 +33,7 @@ bool uses_local(const Statement& statement) {
 }
 
 bool uses_table(const Statement& statement) {
-  return statement.action == Action::load || graph::writes_table(statement);
+  return statement.action == Action::load || trace::writes_indexed(statement);
 }
 
 /// Live ranges, as positions in the body. A parameter or a constant needs no array until it is assigned.
@@ -49,7 +48,7 @@ struct Liveness {
       // A part that starts inside a `when` tests its condition again.
       const int last = statement.action == Action::when ? flow.end_of(at) : at;
       for (const int operand : statement.operands) until[operand] = std::max(until[operand], last);
-      const int written = graph::written_variable(statement);
+      const int written = trace::written_variable(statement);
       if (written >= 0 && statement.action != Action::constant) from[written] = std::min(from[written], at);
     }
     for (const int result : function.results) until[result] = length;
@@ -58,7 +57,7 @@ struct Liveness {
   /// Whether it goes through an array, at a cut before this statement.
   bool crosses(int variable, int cut) const { return from[variable] < cut && cut <= until[variable]; }
 
-  graph::Dataflow flow;
+  trace::Dataflow flow;
   std::vector<int> from;
   std::vector<int> until;
 };
@@ -142,7 +141,7 @@ class Splitter {
     }
     // An element that has faulted stops there, so the later parts pass it over.
     const bool is_guarded = survivors_ >= 0;
-    const bool tells_survivors = !is_last && std::ranges::any_of(statements, graph::can_fault);
+    const bool tells_survivors = !is_last && std::ranges::any_of(statements, trace::can_fault);
     if (tells_survivors) function.results.push_back(add_constant({DType::boolean}));
     if (is_guarded) function.body.push_back({.action = Action::when, .operands = {0}});
     copy_within_branches(statements);
@@ -158,7 +157,7 @@ class Splitter {
   std::vector<int> crossing(std::span<const Statement> statements, int cut) const {
     std::vector<int> variables;
     for (const Statement& statement : statements) {
-      const int written = graph::written_variable(statement);
+      const int written = trace::written_variable(statement);
       if (written >= 0 && live_.crosses(written, cut)) variables.push_back(written);
     }
     std::ranges::sort(variables);
@@ -209,11 +208,11 @@ class Splitter {
     for (const Statement& statement : open_) copy(statement);
     for (const Statement& statement : statements) {
       copy(statement);
-      if (graph::opens(statement) || statement.action == Action::otherwise) open_.push_back(statement);
-      if (statement.action == Action::end) open_.resize(open_.size() - (graph::opens(open_.back()) ? 1 : 2));
+      if (trace::opens(statement) || statement.action == Action::otherwise) open_.push_back(statement);
+      if (statement.action == Action::end) open_.resize(open_.size() - (trace::opens(open_.back()) ? 1 : 2));
     }
     for (const Statement& statement : open_) {
-      if (graph::opens(statement)) copy({.action = Action::end});
+      if (trace::opens(statement)) copy({.action = Action::end});
     }
   }
 
@@ -237,8 +236,8 @@ class Splitter {
       statement.site = static_cast<int>(function.sites.size()) - 1;
     }
     if (uses_table(statement)) {
-      const auto [known, is_new] = tables_.try_emplace(statement.index, part_.tables.size());
-      if (is_new) part_.tables.push_back(statement.index);
+      const auto [known, is_new] = tables_.try_emplace(statement.index, part_.indexed.size());
+      if (is_new) part_.indexed.push_back(statement.index);
       statement.index = known->second;
     } else if (uses_local(statement)) {
       const auto [known, is_new] = locals_.try_emplace(statement.index, function.locals.size());
@@ -263,12 +262,12 @@ class Splitter {
 
 }  // namespace
 
-std::vector<Part> split_function(const Function& function, std::int64_t elements) {
+std::vector<Part> split_function(const Function& function, std::int64_t elements, const CostModel& model) {
   constexpr std::size_t always_short = 64;
   if (function.body.size() <= always_short || elements == 0) return {};
   std::vector<std::int64_t> costs = {0};
   for (const Statement& statement : function.body)
-    costs.push_back(costs.back() + lower::cost_of(function, statement));
+    costs.push_back(costs.back() + model.cost_of(function, statement));
   if (costs.back() <= longest_whole) return {};
 
   const Liveness live(function);

@@ -6,18 +6,20 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/function.hpp"
+#include "plan/costs.hpp"
+#include "trace/function/function.hpp"
 
 namespace offhand::planning {
 
 struct Part {
-  graph::Function function;
+  trace::Function function;
   /// For each parameter, its place in a list of the whole's parameters and then each part's results.
   std::vector<int> arguments;
-  std::vector<int> tables;  ///< as the whole numbers them
+  std::vector<int> indexed;  ///< as the whole numbers them
 };
 
 /// The last part gives the function's results. There are none if it is best left whole.
-std::vector<Part> split_function(const graph::Function& function, std::int64_t elements);
+std::vector<Part> split_function(const trace::Function& function, std::int64_t elements,
+                                 const CostModel& model);
 
 }  // namespace offhand::planning

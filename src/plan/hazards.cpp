@@ -4,22 +4,23 @@
 
 namespace offhand::planning {
 
-bool reads_what_it_overwrites(const graph::Snapshot& snapshot, const lower::Group& group) {
-  const auto conflicts = [&](const lower::Output& output, const lower::Term& term) {
-    if (term.operation < 0) {
-      return term.value == output.value && !(term.layout == output.layout) &&
-             graph::overlap(term.layout, output.layout);
+bool reads_what_it_overwrites(const graph::Snapshot& snapshot, const Group& group) {
+  const auto conflicts = [&](const Output& output, const FusedValue& fused) {
+    if (fused.operation < 0) {
+      return fused.value == output.value && !(fused.layout == output.layout) &&
+             graph::overlap(fused.layout, output.layout);
     }
-    const std::vector<graph::View>& tables = snapshot.operations[term.operation].recipe->tables;
-    for (std::size_t table = 0; table < tables.size(); ++table) {
-      if (snapshot.table(term.operation, table) == output.value &&
-          graph::overlap(tables[table].layout, output.layout))
+    const std::vector<graph::View>& indexed = snapshot.operation(fused.operation).indexed;
+    for (std::size_t table = 0; table < indexed.size(); ++table) {
+      if (snapshot.indexed(fused.operation, table) == output.value &&
+          graph::overlap(indexed[table].layout, output.layout))
         return true;
     }
     return false;
   };
-  return std::ranges::any_of(group.outputs, [&](const lower::Output& output) {
-    return std::ranges::any_of(group.terms, [&](const lower::Term& term) { return conflicts(output, term); });
+  return std::ranges::any_of(group.outputs, [&](const Output& output) {
+    return std::ranges::any_of(group.fused_values,
+                               [&](const FusedValue& fused) { return conflicts(output, fused); });
   });
 }
 

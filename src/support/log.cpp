@@ -14,7 +14,7 @@
 namespace offhand {
 namespace {
 
-constexpr std::array<std::string_view, 3> topic_names = {"kernel", "compile", "transfer"};
+constexpr std::array<std::string_view, 4> topic_names = {"kernel", "compile", "transfer", "ir"};
 constexpr unsigned unread = ~0U;
 
 struct Warned {
@@ -26,13 +26,14 @@ constinit std::atomic<const Warned*> latest_warned = nullptr;
 constinit std::atomic<unsigned> wanted_topics = unread;
 
 unsigned topics_named(std::string_view word) {
-  if (word == "1" || word == "all") return (1U << topic_names.size()) - 1;
+  if (word == "1" || word == "all")
+    return (1U << static_cast<unsigned>(LogTopic::ir)) - 1;  // The IR would bury the rest.
   for (std::size_t topic = 0; topic < topic_names.size(); ++topic) {
     if (word == topic_names[topic]) return 1U << topic;
   }
   if (!word.empty() && word != "0") {
     warn_once("OFFHAND_LOG",
-              fmt::format("OFFHAND_LOG takes kernel, compile, transfer or all, but has \"{}\"", word));
+              fmt::format("OFFHAND_LOG takes kernel, compile, transfer, ir or all, but has \"{}\"", word));
   }
   return 0;
 }

@@ -7,5 +7,6 @@ add_executable(c_interface arrays_test.cpp operations_test.cpp user_functions_te
 target_compile_options(c_interface PRIVATE -O0)
 target_compile_definitions(c_interface PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/c.md")
 target_link_libraries(c_interface PRIVATE offhand GTest::gtest_main Threads::Threads)
+compile_by_folder(c_interface)
 add_test(NAME c_interface COMMAND c_interface --gtest_brief=1)
-set_tests_properties(c_interface PROPERTIES ENVIRONMENT "${cache_setting}")
+set_tests_properties(c_interface PROPERTIES ENVIRONMENT "${test_settings}")

@@ -13,7 +13,7 @@ endif()
 include(../c_src/nif.cmake)
 set_target_properties(offhand_nif PROPERTIES EXCLUDE_FROM_ALL ON)
 
-set(settings OFFHAND_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+set(settings ${test_settings})
 if(OFFHAND_WERROR)
   list(APPEND settings CXXFLAGS=-Werror)
 endif()

@@ -11,7 +11,7 @@ add_dependencies(mpi_suite cuda_double)
 set(settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
-    OMPI_MCA_btl_vader_single_copy_mechanism=none OFFHAND_THREADS=1 OFFHAND_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+    OMPI_MCA_btl_vader_single_copy_mechanism=none OFFHAND_THREADS=1 ${test_settings})
 
 function(add_mpi_test name ranks program)
   cmake_parse_arguments(PARSE_ARGV 3 test "" "FILTER" "WITH")

@@ -44,7 +44,7 @@ void check_combining(nb::handle target, int how, nb::handle values) {
   Argument::of(values, "scatter", target.ptr()).check_storable(own, "scatter");
 }
 
-void bind_reading(nb::module_& module) {
+void bind_gathers(nb::module_& module) {
   module.def("gather", [](const AnyArray& array, const nb::list& objects, SourcePosition position) {
     const std::vector<Pick> picks = picks_of(objects);
     return unlocked([&] { return gather_picked(array, picks, position); });
@@ -125,7 +125,7 @@ void bind_rearranging(nb::module_& module) {
 }  // namespace
 
 void bind_indexing(nb::module_& module) {
-  bind_reading(module);
+  bind_gathers(module);
   bind_writing(module);
   bind_rearranging(module);
 }

@@ -16,7 +16,7 @@ namespace {
 using Arrays = std::vector<AnyArray>;
 using Axis = std::optional<std::int64_t>;
 
-std::vector<Operand> operands_of(const Arrays& arrays) { return {arrays.begin(), arrays.end()}; }
+std::vector<Operand> array_operands(const Arrays& arrays) { return {arrays.begin(), arrays.end()}; }
 
 /// Python objects, read for the length of one call.
 struct Arguments {
@@ -46,8 +46,8 @@ void bind_reductions(nb::module_& module) {
   define(
       module, "spread",
       [](bool root, const AnyArray& array, DType result, const Axes& axes, double correction, bool keepdims) {
-        return measure_spread(root ? Spread::stddev : Spread::var, array, result,
-                              {axes, correction, keepdims});
+        return variance_of(root ? Dispersion::stddev : Dispersion::var, array, result,
+                           {axes, correction, keepdims});
       });
   define(module, "accumulate",
          [](int reduction, const AnyArray& array, DType result, Axis axis, bool include_initial) {
@@ -56,12 +56,12 @@ void bind_reductions(nb::module_& module) {
   define(module, "reduce_with",
          [](nb::handle body, const std::vector<Scalar>& identities, const Arrays& arrays, const Axes& axes,
             bool keepdims) {
-           return reduce_with(PythonBody{body}, identities, operands_of(arrays), {axes, keepdims});
+           return reduce_with(PythonBody{body}, identities, array_operands(arrays), {axes, keepdims});
          });
   define(module, "scan_with",
          [](nb::handle body, const std::vector<Scalar>& identities, const Arrays& arrays, Axis axis,
             bool include_initial) {
-           return scan_with(PythonBody{body}, identities, operands_of(arrays), {axis, include_initial});
+           return scan_with(PythonBody{body}, identities, array_operands(arrays), {axis, include_initial});
          });
 }
 

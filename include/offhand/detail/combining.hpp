@@ -53,10 +53,10 @@ OFFHAND_API AnyArray join_scaled(std::vector<AnyArray> parts, const char* operat
 /// `argmin` or `argmax`, as `reduction` is `min` or `max`. The result is int64.
 OFFHAND_API AnyArray locate_extreme(Reduction reduction, const Operand& array, const ReduceOptions& options);
 
-enum class Spread : std::uint8_t { var, stddev };
+enum class Dispersion : std::uint8_t { var, stddev };
 /// `result` is a float type, for complex numbers too.
-OFFHAND_API AnyArray measure_spread(Spread spread, const Operand& array, DType result,
-                                    const VarianceOptions& options);
+OFFHAND_API AnyArray variance_of(Dispersion dispersion, const Operand& array, DType result,
+                                 const VarianceOptions& options);
 
 OFFHAND_API AnyArray count_nonzero_elements(const Operand& array, const ReduceOptions& options);
 

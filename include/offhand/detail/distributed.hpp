@@ -84,8 +84,8 @@ OFFHAND_API AnyArray reduce_distributed(Reduction reduction, const Distributed& 
                                         const ReduceOptions& options);
 OFFHAND_API AnyArray locate_distributed(Reduction reduction, const Distributed& array,
                                         const ReduceOptions& options);
-OFFHAND_API AnyArray spread_distributed(Spread spread, const Distributed& array, DType result,
-                                        const VarianceOptions& options);
+OFFHAND_API AnyArray variance_distributed(Dispersion dispersion, const Distributed& array, DType result,
+                                          const VarianceOptions& options);
 OFFHAND_API std::vector<AnyArray> reduce_distributed_with(Combine combine, std::span<const Scalar> identities,
                                                           Distributeds arrays, const ReduceOptions& options);
 OFFHAND_API Distributed accumulate_distributed(Reduction reduction, const Distributed& array, DType result,

@@ -27,10 +27,10 @@ auto located_across(const mpi::Array<T>& array, const ReduceOptions& options) {
   return Array<std::int64_t>(locate_distributed(reduction, erased(array), options));
 }
 
-template <Spread spread, class T>
+template <Dispersion dispersion, class T>
 auto measured_across(const mpi::Array<T>& array, const VarianceOptions& options) {
-  using Result = decltype(measured<spread>(array.local(), options));
-  return Result(spread_distributed(spread, erased(array), typed<Result>.dtype, options));
+  using Result = decltype(measured<dispersion>(array.local(), options));
+  return Result(variance_distributed(dispersion, erased(array), typed<Result>.dtype, options));
 }
 
 template <Reduction reduction, class Wanted, class T>
@@ -101,8 +101,8 @@ OFFHAND_COLLECTIVE(any, ReduceOptions, reduced_across<detail::Reduction::any>)
 OFFHAND_COLLECTIVE(all, ReduceOptions, reduced_across<detail::Reduction::all>)
 OFFHAND_COLLECTIVE(argmin, ReduceOptions, located_across<detail::Reduction::min>)
 OFFHAND_COLLECTIVE(argmax, ReduceOptions, located_across<detail::Reduction::max>)
-OFFHAND_COLLECTIVE(var, VarianceOptions, measured_across<detail::Spread::var>)
-OFFHAND_COLLECTIVE(stddev, VarianceOptions, measured_across<detail::Spread::stddev>)
+OFFHAND_COLLECTIVE(var, VarianceOptions, measured_across<detail::Dispersion::var>)
+OFFHAND_COLLECTIVE(stddev, VarianceOptions, measured_across<detail::Dispersion::stddev>)
 #undef OFFHAND_COLLECTIVE
 
 namespace mpi {

@@ -35,13 +35,4 @@ struct Divergence {
   std::vector<Facts> facts;
 };
 
-constexpr bool opens_construct(ir::Code code) {
-  return code >= ir::Code::when && code <= ir::Code::lanes && code != ir::Code::otherwise &&
-         code != ir::Code::leave;
-}
-
-constexpr bool is_atomic(ir::Code code) {
-  return code >= ir::Code::atomic_add && code <= ir::Code::atomic_swap_if;
-}
-
 }  // namespace offhand::backends::cpu

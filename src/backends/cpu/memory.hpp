@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::cpu {
 

@@ -6,8 +6,9 @@
 #include <array>
 
 #include "backends/cpu/memory.hpp"
-#include "runtime/device.hpp"
-#include "runtime/shared_library.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/device/registry.hpp"
+#include "runtime/device/shared_library.hpp"
 #include "support/log.hpp"
 #include "support/machine.hpp"
 
@@ -25,7 +26,7 @@ enum class Threading : int { none, pthreads, openmp };
 /// Each caller takes one of its buffers, and the smallest builds have 50.
 constexpr int most_callers = 48;
 /// In multiplications: some tens of microseconds.
-constexpr double work_per_thread = 1 << 19;
+constexpr double multiplications_per_thread = 1 << 19;
 
 /// Real factors are passed by value, and complex ones by address.
 template <class Factor>
@@ -51,8 +52,8 @@ class OpenBlas final : public runtime::MatrixLibrary {
 
   void multiply(const MatrixProduct& product, Region left, Region right, Region result) override {
     const double work = static_cast<double>(product.rows) * product.columns * product.depth;
-    const int wanted =
-        static_cast<int>(std::clamp<double>(work * product.count / work_per_thread, 1, pool_.size()));
+    const int wanted = static_cast<int>(
+        std::clamp<double>(work * product.count / multiplications_per_thread, 1, pool_.size()));
     // A batch is better shared by product than each product among all threads.
     const bool by_product = threading_ == Threading::pthreads && product.count >= wanted;
     const int callers = by_product ? std::min(wanted, most_callers) : 1;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/matrix_library.hpp"
+#include "runtime/device/matrix_library.hpp"
 #include "support/thread_pool.hpp"
 
 namespace offhand::backends::cpu {

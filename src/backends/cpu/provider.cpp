@@ -14,8 +14,8 @@
 #include "backends/cpu/openblas.hpp"
 #include "backends/cpu/settings.hpp"
 #include "backends/cpu/tiered_kernel.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/interrupts.hpp"
+#include "runtime/device/interrupts.hpp"
+#include "runtime/memory/buffer.hpp"
 #include "support/log.hpp"
 #include "support/machine.hpp"
 #include "support/thread_pool.hpp"
@@ -244,8 +244,9 @@ class CpuQueue final : public runtime::Queue {
   void wait() override { backend_.background.wait(); }
   bool is_idle() const override { return backend_.background.is_idle(); }
 
-  runtime::MatrixLibrary* matrix_library(DType dtype) override {
-    return openblas_takes(dtype) ? backend_.openblas() : nullptr;
+  runtime::Library* library_for(const runtime::Routine& routine, DType dtype) override {
+    return std::holds_alternative<runtime::Matmul>(routine) && openblas_takes(dtype) ? backend_.openblas()
+                                                                                     : nullptr;
   }
 
  private:

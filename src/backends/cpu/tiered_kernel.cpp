@@ -62,7 +62,7 @@ std::int64_t Tiers::run(const std::uint64_t* arguments, std::int64_t begin, std:
 TieredKernel::TieredKernel(const ir::Kernel& kernel)
     : kernel_(kernel),
       program_(translate(kernel)),
-      has_atomics_(std::ranges::any_of(kernel.code, is_atomic, &ir::Instruction::code)),
+      has_atomics_(std::ranges::any_of(kernel.code, ir::is_atomic, &ir::Instruction::code)),
       weight_(std::max(1.0, static_cast<double>(kernel.code.size()) / ordinary_length)),
       tiers_{.program = &program_, .restarts = is_idempotent(kernel)} {}
 

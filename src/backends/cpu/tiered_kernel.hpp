@@ -9,8 +9,8 @@
 #include "backends/cpu/compiled/native_kernel.hpp"
 #include "backends/cpu/interpreter/program.hpp"
 #include "offhand/errors.hpp"
-#include "runtime/backend.hpp"
-#include "runtime/background_compile.hpp"
+#include "runtime/cache/background_compile.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::cpu {
 

@@ -4,7 +4,7 @@
 
 #include "backends/cuda/driver.hpp"
 #include "offhand/errors.hpp"
-#include "runtime/flight_log.hpp"
+#include "runtime/device/launch_log.hpp"
 
 namespace offhand::backends::cuda {
 
@@ -34,7 +34,7 @@ class Context {
   static const Context* in_use();
   int device() const { return device_; }
 
-  runtime::FlightLog flights;
+  runtime::LaunchLog launches;
 
   /// For destructors. A failure means that the driver has shut down at exit or that the context is lost,
   /// and either way what `action` would free is gone.

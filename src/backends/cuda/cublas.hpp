@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backends/cuda/context.hpp"
-#include "runtime/matrix_library.hpp"
+#include "runtime/device/matrix_library.hpp"
 
 namespace offhand::backends::cuda {
 

@@ -5,7 +5,7 @@
 #include "backends/cuda/context.hpp"
 #include "diagnose/catalogue.hpp"
 #include "offhand/errors.hpp"
-#include "runtime/shared_library.hpp"
+#include "runtime/device/shared_library.hpp"
 
 namespace offhand::backends::cuda {
 namespace {
@@ -34,7 +34,7 @@ std::string aftermath_of(const diagnose::Entry& fault) {
   const std::string advice = diagnose::advice(fault);
   const Context* context = Context::in_use();
   if (!fault.has(diagnose::Trait::sticky) || context == nullptr) return advice;
-  std::string kernels = context->flights.describe();
+  std::string kernels = context->launches.describe();
   kernels.insert(0, kernels.empty() ? "None of Offhand's kernels was in flight, so look at other CUDA code.\n"
                                     : "Offhand's kernels in flight, beside those of any other CUDA code:\n");
   return fmt::format(

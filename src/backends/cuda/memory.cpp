@@ -7,7 +7,7 @@
 #include <set>
 
 #include "offhand/memory.hpp"
-#include "runtime/memory_report.hpp"
+#include "runtime/memory/memory_report.hpp"
 
 namespace offhand::backends::cuda {
 namespace {
@@ -118,7 +118,6 @@ runtime::Abilities abilities_of(int device) {
   const bool unified = has(Attribute::unified_addressing);
   const bool managed = has(Attribute::managed_memory);
   return {.copies = unified,
-          .copies_as_fast_as_kernels = unified,
           .pinned = unified && has(Attribute::can_map_host_memory),
           .managed = managed,
           .concurrent_managed = managed && has(Attribute::concurrent_managed_access),

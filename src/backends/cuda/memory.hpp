@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backends/cuda/context.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::cuda {
 

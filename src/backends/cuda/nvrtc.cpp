@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "offhand/errors.hpp"
-#include "runtime/disk_cache.hpp"
+#include "runtime/cache/disk_cache.hpp"
 
 namespace offhand::backends::cuda {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/shared_library.hpp"
+#include "runtime/device/shared_library.hpp"
 
 namespace offhand::backends::cuda {
 

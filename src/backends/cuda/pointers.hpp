@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::cuda {
 

@@ -12,7 +12,7 @@
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda/pointers.hpp"
 #include "backends/cuda/stream.hpp"
-#include "runtime/memory_report.hpp"
+#include "runtime/memory/memory_report.hpp"
 
 namespace offhand::backends::cuda {
 namespace {
@@ -126,7 +126,7 @@ class Backend final : public runtime::Backend {
   ir::Target target() const override { return target_; }
   bool shares_host_memory() const override { return false; }
   std::size_t total_bytes() const override { return total_bytes_; }
-  runtime::FlightLog* flight_log() override { return &context_->flights; }
+  runtime::LaunchLog* launch_log() override { return &context_->launches; }
 
   std::optional<runtime::Region> allocate(std::size_t bytes) override {
     if (bytes > total_bytes_) return std::nullopt;
@@ -151,7 +151,7 @@ class Backend final : public runtime::Backend {
     return load_kernel(context_, kernel, nvrtc_.cached_image(kernel.name, source, architecture_));
   }
 
-  std::unique_ptr<runtime::Queue> make_queue() override { return make_stream(context_); }
+  std::unique_ptr<runtime::Queue> make_queue() override { return make_stream(context_, abilities().copies); }
 
   bool was_reset() const override { return context_->was_reset(); }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <thread>
 
+#include "backends/cuda/copies.hpp"
 #include "backends/cuda/cublas.hpp"
 #include "backends/cuda/dialect.hpp"
 
@@ -64,7 +65,8 @@ class Event final : public runtime::Event {
 
 class Stream final : public runtime::Queue {
  public:
-  explicit Stream(std::shared_ptr<Context> context) : context_(std::move(context)) {
+  Stream(std::shared_ptr<Context> context, bool copies) : context_(std::move(context)) {
+    if (copies) copies_.emplace(*this);
     const Context::Current current(*context_);
     driver_.cuStreamCreate(&handle_, stream_non_blocking);
   }
@@ -130,7 +132,8 @@ class Stream final : public runtime::Queue {
     driver_.cuStreamSynchronize(handle_);
   }
 
-  runtime::MatrixLibrary* matrix_library(DType dtype) override {
+  runtime::Library* library_for(const runtime::Routine& routine, DType dtype) override {
+    if (std::holds_alternative<runtime::Copy>(routine)) return copies_ ? &*copies_ : nullptr;
     if (!cublas_takes(dtype)) return nullptr;
     if (!cublas_) cublas_ = open_cublas(context_, handle_);
     return cublas_->get();
@@ -214,6 +217,7 @@ class Stream final : public runtime::Queue {
   StreamHandle handle_ = nullptr;
   Region spilled_;
   std::optional<Event> ordering_;
+  std::optional<DriverCopies> copies_;
   std::optional<std::unique_ptr<runtime::MatrixLibrary>> cublas_;  ///< once it has been looked for
 
   void* staging_ = nullptr;
@@ -236,8 +240,8 @@ std::unique_ptr<runtime::Executable> load_kernel(std::shared_ptr<Context> contex
   return loaded;
 }
 
-std::unique_ptr<runtime::Queue> make_stream(std::shared_ptr<Context> context) {
-  return std::make_unique<Stream>(std::move(context));
+std::unique_ptr<runtime::Queue> make_stream(std::shared_ptr<Context> context, bool copies) {
+  return std::make_unique<Stream>(std::move(context), copies);
 }
 
 }  // namespace offhand::backends::cuda

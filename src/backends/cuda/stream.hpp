@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backends/cuda/context.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::cuda {
 
@@ -12,6 +12,6 @@ namespace offhand::backends::cuda {
 std::unique_ptr<runtime::Executable> load_kernel(std::shared_ptr<Context> context, const ir::Kernel& kernel,
                                                  const std::string& image);
 
-std::unique_ptr<runtime::Queue> make_stream(std::shared_ptr<Context> context);
+std::unique_ptr<runtime::Queue> make_stream(std::shared_ptr<Context> context, bool copies);
 
 }  // namespace offhand::backends::cuda

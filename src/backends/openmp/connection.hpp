@@ -7,7 +7,7 @@
 
 #include "backends/openmp/toolchain.hpp"
 #include "backends/openmp/worker.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::openmp {
 

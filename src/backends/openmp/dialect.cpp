@@ -9,7 +9,8 @@
 #include <set>
 
 #include "emit/printer.hpp"
-#include "expand/expand.hpp"
+#include "ir/passes/expand/expand.hpp"
+#include "ir/passes/passes.hpp"
 
 namespace offhand::backends::openmp {
 namespace {
@@ -79,9 +80,9 @@ bool has(const ir::Kernel& kernel, Code code) {
 
 /// Devices' maths libraries differ in accuracy, and need headers and packages of their own.
 ir::Kernel without_maths(const ir::Kernel& kernel) {
-  constexpr expand::FloatUnit ieee{
+  constexpr ir::expand::FloatUnit ieee{
       .fuses = true, .divides_exactly = true, .roots_exactly = true, .has_loose_exp = false};
-  return expand::expanded(kernel, {ieee, ieee});
+  return ir::expand::expanded(kernel, {ieee, ieee});
 }
 
 class Dialect final : public emit::Printer {
@@ -261,7 +262,9 @@ class Dialect final : public emit::Printer {
 }  // namespace
 
 Source print_c(const ir::Kernel& kernel, Family family) {
-  return Dialect(without_maths(kernel), family).source();
+  return Dialect(ir::run_passes(kernel, {{"expand", without_maths}, {"dce", ir::eliminate_dead_code}}),
+                 family)
+      .source();
 }
 
 }  // namespace offhand::backends::openmp

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "offhand/errors.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory/buffer.hpp"
 
 namespace offhand::backends::openmp {
 namespace {

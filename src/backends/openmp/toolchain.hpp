@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backends/openmp/dialect.hpp"
-#include "runtime/c_compiler.hpp"
+#include "runtime/cache/c_compiler.hpp"
 
 namespace offhand::backends::openmp {
 

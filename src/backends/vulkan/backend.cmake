@@ -22,7 +22,7 @@ if(OFFHAND_VULKAN)
   target_include_directories(offhand_core SYSTEM PUBLIC ${VULKAN_INCLUDE_DIR})
 
   # shaderc is several times the size of Offhand, so only a process that compiles GLSL loads it.
-  add_library(offhand_glsl MODULE ${CMAKE_CURRENT_LIST_DIR}/glsl_module.c)
+  add_library(offhand_glsl MODULE ${CMAKE_CURRENT_LIST_DIR}/shaders/glsl_module.c)
   set_target_properties(offhand_glsl PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(offhand_glsl SYSTEM PRIVATE ${SHADERC_INCLUDE_DIR})
   target_link_libraries(offhand_glsl PRIVATE -Wl,--start-group ${shaderc_parts} -Wl,--end-group Threads::Threads)

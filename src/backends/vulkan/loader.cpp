@@ -4,7 +4,7 @@
 
 #include "diagnose/catalogue.hpp"
 #include "offhand/errors.hpp"
-#include "runtime/shared_library.hpp"
+#include "runtime/device/shared_library.hpp"
 
 namespace offhand::backends::vulkan {
 namespace {

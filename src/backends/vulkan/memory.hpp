@@ -6,7 +6,7 @@
 #include <set>
 
 #include "backends/vulkan/timeline.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::backends::vulkan {
 

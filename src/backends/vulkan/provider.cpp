@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "backends/vulkan/pipeline.hpp"
-#include "backends/vulkan/probe.hpp"
 #include "backends/vulkan/report.hpp"
+#include "backends/vulkan/shaders/pipeline.hpp"
+#include "backends/vulkan/shaders/probe.hpp"
 #include "backends/vulkan/sparse.hpp"
 #include "backends/vulkan/stream.hpp"
-#include "expand/unroll.hpp"
+#include "ir/passes/passes.hpp"
 
 namespace offhand::backends::vulkan {
 namespace {
@@ -43,8 +43,12 @@ class Backend final : public runtime::Backend {
   void release(runtime::Region region) noexcept override { heap_.release(region); }
 
   std::unique_ptr<runtime::Executable> compile(const ir::Kernel& kernel) override {
+    const auto expand = [this](const ir::Kernel& in) {
+      return ir::expand::expanded(in, behaviour_.arithmetic);
+    };
+    const auto unroll = [](const ir::Kernel& in) { return ir::unroll_short_loops(in, rounds_at_once); };
     const ir::Kernel plain =
-        expand::unrolled(expand::expanded(kernel, behaviour_.arithmetic), rounds_at_once);
+        ir::run_passes(kernel, {{"expand", expand}, {"unroll", unroll}, {"dce", ir::eliminate_dead_code}});
     return std::make_unique<Pipeline>(context_, timeline_, plain, behaviour_.cuts_loops);
   }
 

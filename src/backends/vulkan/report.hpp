@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/vulkan/adapter.hpp"
-#include "runtime/memory_report.hpp"
+#include "runtime/memory/memory_report.hpp"
 
 namespace offhand::backends::vulkan {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "backends/vulkan/pipeline.hpp"
+#include "backends/vulkan/shaders/pipeline.hpp"
 
 namespace offhand::backends::vulkan {
 namespace {

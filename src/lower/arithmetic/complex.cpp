@@ -33,7 +33,7 @@ Complex divide(Complex dividend, Complex divisor) {
   return scaled({numerator.real / denominator, numerator.imag / denominator}, undo);
 }
 
-Complex sign(Complex z) {
+Complex complex_sign(Complex z) {
   const Complex safe = scaled(z, Scaling(z).factor());
   const Value length = modulus(safe);
   const auto unit = [&](Value part, Value other) {
@@ -56,7 +56,7 @@ Complex small_power(Complex base, Value exponent) {
   return product;
 }
 
-Complex power(Complex base, Complex exponent) {
+Complex complex_power(Complex base, Complex exponent) {
   const Value size = absolute(exponent.real);
   const Value is_small_integer =
       (exponent.imag == 0) & (size < (1 << small_exponent_bits)) & (ir::unary(Code::floor, size) == size);
@@ -84,9 +84,9 @@ Complex complex_result(Op op, DType dtype, Complex a, Complex b) {
     case Op::square: return multiply(a, a);
     case Op::reciprocal: return divide(one_like(a), a);
     case Op::round: return {ir::unary(Code::round_even, a.real), ir::unary(Code::round_even, a.imag)};
-    case Op::sign: return sign(a);
+    case Op::sign: return complex_sign(a);
     case Op::sqrt: return complex_sqrt(a);
-    case Op::pow: return power(a, b);
+    case Op::pow: return complex_power(a, b);
     case Op::exp: return complex_exp(a);
     case Op::expm1: return complex_expm1(a);
     case Op::log: return complex_log(a);

@@ -41,7 +41,7 @@ Value unsigned_power(Value base, Value exponent) {
   return product.get();
 }
 
-Value power(Value base, Value exponent) {
+Value integer_power(Value base, Value exponent) {
   if (is_unsigned(base.type())) return unsigned_power(base, exponent);
   // A negative power truncates to 0 unless the base is 1 or -1, where only its parity matters.
   const Value is_negative = exponent < 0;
@@ -49,7 +49,7 @@ Value power(Value base, Value exponent) {
   return select(is_negative & (base != 1) & (base != -1), 0, result);
 }
 
-Value sign(Value value) {
+Value integer_sign(Value value) {
   const Value at_most_one = ir::minimum(value, 1);
   return is_signed(value.type()) ? ir::maximum(at_most_one, -1) : at_most_one;
 }
@@ -105,8 +105,8 @@ Value apply_to_integers(Op op, Value a, Value b, Value c) {
     case Op::fma: return a * b + c;
     case Op::negative: return -a;
     case Op::square: return a * a;
-    case Op::pow: return power(a, b);
-    case Op::sign: return sign(a);
+    case Op::pow: return integer_power(a, b);
+    case Op::sign: return integer_sign(a);
     case Op::floor_divide:
     case Op::remainder:
     case Op::truncating_divide:

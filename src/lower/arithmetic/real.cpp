@@ -31,7 +31,7 @@ Value floored_quotient(Value a, Value b) {
 Value power_of_half(Value x) { return select(x == -infinity, infinity, absolute(square_root(x))); }
 
 /// Kernels specialise on these two exponents, and that must not change a bit.
-Value power(Value base, Value exponent) {
+Value real_power(Value base, Value exponent) {
   const Value general = maths(Maths::pow, base, exponent);
   return select(exponent == 2, base * base, select(exponent == 0.5, power_of_half(base), general));
 }
@@ -42,7 +42,7 @@ Value log_of_summed_exponentials(Value a, Value b) {
   return ir::maximum(a, b) + maths(Maths::log1p, maths(Maths::exp, gap));
 }
 
-Value sign(Value x) { return select(x == 0, 0, select(is_nan(x), x, with_sign(1, x))); }
+Value real_sign(Value x) { return select(x == 0, 0, select(is_nan(x), x, with_sign(1, x))); }
 
 }  // namespace
 
@@ -69,7 +69,7 @@ Value apply_to_reals(Op op, Value a, Value b, Value c) {
 
     case Op::abs: return absolute(a);
     case Op::copysign: return with_sign(a, b);
-    case Op::sign: return sign(a);
+    case Op::sign: return real_sign(a);
     case Op::signbit: return bits_of(a) >= top_bit(a.type());
     case Op::nextafter: return step_towards(bits_of(a), bits_of(b), a, b).bits_as(a.type());
     case Op::ceil: return ir::unary(Code::ceil, a);
@@ -91,7 +91,7 @@ Value apply_to_reals(Op op, Value a, Value b, Value c) {
 
     case Op::sqrt: return square_root(a);
     case Op::rsqrt: return ir::unary(Code::rsqrt, a);
-    case Op::pow: return power(a, b);
+    case Op::pow: return real_power(a, b);
     case Op::pow_half: return power_of_half(a);
     case Op::hypot: return maths(Maths::hypot, a, b);
     case Op::exp: return maths(Maths::exp, a);

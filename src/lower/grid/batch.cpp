@@ -5,8 +5,6 @@
 namespace offhand::lower::grid {
 namespace {
 
-constexpr int vector_bytes = 16;
-
 /// The elements that one instruction moves.
 int vector_length(DType dtype, int width) { return std::min(width, vector_bytes / size_of(dtype)); }
 
@@ -120,7 +118,7 @@ void Batch::visit_point(const Known& outside, const Visit& visit, ir::Value run,
     for (const int output : visit.outputs) {
       const Elements& staged = staged_[body_.output_access(output)];
       if (staged.memory.declaration) {
-        staged.store(slot(run, step), known[writer_.group.outputs[output].term]);
+        staged.store(slot(run, step), known[writer_.group.outputs[output].fused]);
       } else {
         guarded(!guard_all, [&] { body_.store(known, output, place.point); });
       }

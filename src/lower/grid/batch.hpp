@@ -37,7 +37,7 @@ class Batch {
   struct Visit {
     std::span<const int> roots;
     std::span<const int> outputs;  ///< to store
-    Hook before;                   ///< may supply terms
+    Hook before;                   ///< may supply fused values
     Hook after;                    ///< runs only for points inside
   };
 

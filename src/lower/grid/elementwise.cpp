@@ -1,18 +1,17 @@
 #include <algorithm>
 
+#include "lower/functions/loop_shapes.hpp"
 #include "lower/grid/batch.hpp"
 #include "lower/grid/schedules.hpp"
 #include "lower/grid/stencil.hpp"
-#include "lower/loop_shapes.hpp"
 
 namespace offhand::lower::grid {
 namespace {
 
-constexpr int vector_bytes = 16;
 /// Of loads, for each thread: what it takes to fill the bus.
-constexpr int bytes_in_flight = 32;
+constexpr int elementwise_bytes_in_flight = 32;
 
-Batch::Form choose_form(const Writer& writer, const Body& body, const Axes& axes) {
+Batch::Form elementwise_form(const Writer& writer, const Body& body, const Axes& axes) {
   Batch::Form form{.ragged = axes.rank() <= 1};
   int widest = 1;
   int loaded_bytes = 0;
@@ -33,8 +32,8 @@ Batch::Form choose_form(const Writer& writer, const Body& body, const Axes& axes
     packed &= form.patterns[at] != Pattern::scattered || body.accesses[at].use == Access::Use::position;
   }
   if (packed) {
-    form.runs =
-        std::clamp(bytes_in_flight / std::max(loaded_bytes * form.width, 1), 1, form.width > 4 ? 2 : 4);
+    form.runs = std::clamp(elementwise_bytes_in_flight / std::max(loaded_bytes * form.width, 1), 1,
+                           form.width > 4 ? 2 : 4);
   } else {
     // Neighbouring threads take neighbouring elements instead, so that single loads still coalesce.
     form.runs = loaded_bytes > 64 ? 2 : loaded_bytes > 4 ? 4 : 8;
@@ -47,13 +46,14 @@ Batch::Form choose_form(const Writer& writer, const Body& body, const Axes& axes
 /// Whether a block's threads would gain by sharing the loads of a loop, and may run a point twice for that.
 bool sweeps_together(const Context& context, const Group& group) {
   bool sweeps = false;
-  for (const Term& term : group.terms) {
-    if (term.operation < 0 && std::ranges::count(group.outputs, term.value, &Output::value) > 0) return false;
-    if (term.operation < 0 || term.leader >= 0) continue;
-    const graph::Recipe& recipe = context.recipe(term.operation);
-    for (std::size_t at = 0; recipe.function && at < recipe.function->body.size(); ++at)
-      sweeps =
-          sweeps || (recipe.function->body[at].action == graph::Action::loop && is_common_sweep(recipe, at));
+  for (const FusedValue& fused : group.fused_values) {
+    if (fused.operation < 0 && std::ranges::count(group.outputs, fused.value, &Output::value) > 0)
+      return false;
+    if (fused.operation < 0 || fused.leader >= 0) continue;
+    const graph::Operation& operation = context.operation(fused.operation);
+    for (std::size_t at = 0; operation.function() && at < operation.function()->body.size(); ++at)
+      sweeps = sweeps || (operation.function()->body[at].action == trace::Action::loop &&
+                          is_common_sweep(operation, at));
   }
   return sweeps && group.effects < 0;
 }
@@ -73,7 +73,7 @@ std::int64_t write_together(Writer& writer, Body& body, const Space& space) {
 
 std::int64_t write_batches(Writer& writer, Body& body, const Space& space) {
   const DType index = body.narrowest_index;
-  Batch::Form form = choose_form(writer, body, space);
+  Batch::Form form = elementwise_form(writer, body, space);
   const int run_points = block_threads * form.width;
   const int block_points = run_points * form.runs;
   const ir::Value first =

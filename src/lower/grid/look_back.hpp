@@ -1,7 +1,7 @@
 // How the blocks of one launch pass totals along a row, so that a scan reads its input once.
 #pragma once
 
-#include "lower/fold.hpp"
+#include "lower/patterns/fold.hpp"
 
 namespace offhand::lower::grid {
 

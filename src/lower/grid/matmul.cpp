@@ -1,5 +1,5 @@
 // A block multiplies slabs of both operands in shared memory, and each thread keeps a square of sums.
-#include "lower/matmul.hpp"
+#include "lower/patterns/matmul.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "lower/sorting.hpp"
+#include "lower/patterns/sorting.hpp"
 
 namespace offhand::lower::grid {
 

@@ -12,13 +12,12 @@
 namespace offhand::lower::grid {
 namespace {
 
-constexpr int vector_bytes = 16;
 constexpr int widest_run = 4;
 constexpr int most_columns = 32;
 constexpr int longest_segment = 32;
 constexpr int shared_bytes_per_thread = 128;
 /// Of loads, for each thread. More take so many registers that fewer tiles fit a multiprocessor.
-constexpr int bytes_in_flight = 64;
+constexpr int scan_bytes_in_flight = 64;
 
 int ceil_power_of_two(std::int64_t number, int limit) {
   return static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(number, limit)));
@@ -26,7 +25,7 @@ int ceil_power_of_two(std::int64_t number, int limit) {
 
 /// A tile's slots are numbered as an array of `bands` x `depth` x `columns`, with rows running along the
 /// middle axis. Each thread scans `segment` slots that follow each other in a column. All are powers of two.
-struct Geometry {
+struct ScanGeometry {
   int threads = block_threads;
   int segment = longest_segment;
   int columns = 1;
@@ -41,11 +40,11 @@ struct Geometry {
   int team() const { return std::max(depth / segment, 1); }
 };
 
-Geometry geometry_of(const ScanShape& shape, const ir::Target& target) {
+ScanGeometry scan_geometry(const ScanShape& shape, const ir::Target& target) {
   // Beside its segment, a thread needs a slot of padding, one for its seed and one for its subgroup's total.
   constexpr int spare_slots = 3;
   constexpr int spare_bytes = 1024;
-  Geometry geometry;
+  ScanGeometry geometry;
   const auto is_too_large = [&] {
     return geometry.threads * (geometry.segment + spare_slots) * shape.tuple_bytes + spare_bytes >
            target.shared_bytes;
@@ -55,8 +54,8 @@ Geometry geometry_of(const ScanShape& shape, const ir::Target& target) {
     geometry.segment /= 2;
   while (geometry.threads > target.subgroup_size && is_too_large()) geometry.threads /= 2;
 
-  geometry.columns = ceil_power_of_two(shape.abreast, std::min(most_columns, geometry.threads));
-  geometry.columns_used = static_cast<int>(std::min<std::int64_t>(shape.abreast, geometry.columns));
+  geometry.columns = ceil_power_of_two(shape.columns, std::min(most_columns, geometry.threads));
+  geometry.columns_used = static_cast<int>(std::min<std::int64_t>(shape.columns, geometry.columns));
   const int deepest = geometry.slots() / geometry.columns;
   geometry.depth = shape.rows == 1 ? deepest : ceil_power_of_two(shape.length, deepest);
   geometry.pieces = ceil_divide(shape.length, geometry.depth);
@@ -67,7 +66,7 @@ Geometry geometry_of(const ScanShape& shape, const ir::Target& target) {
 
 class TiledScan {
  public:
-  TiledScan(Context& context, const ScanKernel& kernel, const Geometry& geometry)
+  TiledScan(Context& context, const ScanKernel& kernel, const ScanGeometry& geometry)
       : kernel_(kernel),
         geometry_(geometry),
         writer_(context, kernel, geometry.threads),
@@ -169,7 +168,7 @@ class TiledScan {
     for (const int at : accesses) point_bytes += size_of(body_.accesses[at].dtype);
     const int width = run_width(accesses);
     int points = geometry_.segment;
-    while (points > width && points * point_bytes > bytes_in_flight) points /= 2;
+    while (points > width && points * point_bytes > scan_bytes_in_flight) points /= 2;
 
     const auto run_round = [&](ir::Value round) {
       const Locate locate = [&](ir::Value run, ir::Value step) {
@@ -274,7 +273,7 @@ class TiledScan {
       };
       Batch(writer_, body_, std::move(form))
           .visit(body_.nothing_known(),
-                 {body_.terms_of(writer_.result_outputs), writer_.result_outputs, supply});
+                 {body_.fused_values_of(writer_.result_outputs), writer_.result_outputs, supply});
     });
     if (writer_.includes_initial()) store_initials();
   }
@@ -289,7 +288,7 @@ class TiledScan {
   }
 
   const ScanKernel& kernel_;
-  Geometry geometry_;
+  ScanGeometry geometry_;
   ScanWriter writer_;
   Body& body_;
   const Fold& fold_;
@@ -306,7 +305,7 @@ class TiledScan {
 }  // namespace
 
 ScanSchedule choose_scan(const ScanShape& shape, const ir::Target& target) {
-  const Geometry geometry = geometry_of(shape, target);
+  const ScanGeometry geometry = scan_geometry(shape, target);
   if (geometry.pieces > 1 && geometry.columns == 1 && !target.forward_progress &&
       shape.tuple_bytes <= vector_bytes)
     return scan_by_subgroups(shape, target);

@@ -11,11 +11,11 @@ namespace offhand::lower::grid {
 namespace {
 
 // The order of combining follows from these, whatever the alignment.
-constexpr int run_width = 4;
+constexpr int scan_run_width = 4;
 constexpr int bytes_per_thread = 64;
-constexpr int most_runs = 4;
+constexpr int most_scan_runs = 4;
 
-/// A piece is `runs` stretches, and in each of those every lane has `run_width` neighbours.
+/// A piece is `runs` stretches, and in each of those every lane has `scan_run_width` neighbours.
 class SubgroupScan {
  public:
   SubgroupScan(Context& context, const ScanKernel& kernel, int runs)
@@ -29,7 +29,7 @@ class SubgroupScan {
         rows_(writer_, index_, body_.axes(~kernel.group.axes)),
         along_(writer_, index_, body_.axes(kernel.group.axes)),
         lane_(writer_.thread_index() % lanes_),
-        held_(fold_.local(std::int64_t{runs} * run_width)) {}
+        held_(fold_.local(std::int64_t{runs} * scan_run_width)) {}
 
   void write() {
     const int subgroups = block_threads / lanes_;
@@ -62,14 +62,15 @@ class SubgroupScan {
  private:
   Batch new_batch() {
     const auto place = [this](ir::Value run, ir::Value step) {
-      const ir::Value within = (run * lanes_ + lane_) * run_width + step;
-      const ir::Value position = piece_ * (runs_ * lanes_ * run_width) + within.to(index_);
+      const ir::Value within = (run * lanes_ + lane_) * scan_run_width + step;
+      const ir::Value position = piece_ * (runs_ * lanes_ * scan_run_width) + within.to(index_);
       return Batch::Place{rows_.at(row_) + along_.at(position), exists_ & (position < along_.count())};
     };
-    const bool ragged = kernel_.shape.rows == 1 || kernel_.shape.length % run_width != 0;
-    return {writer_,
-            body_,
-            {runs_, run_width, ragged, patterns_of(writer_, body_, run_width, along_, &rows_), place}};
+    const bool ragged = kernel_.shape.rows == 1 || kernel_.shape.length % scan_run_width != 0;
+    return {
+        writer_,
+        body_,
+        {runs_, scan_run_width, ragged, patterns_of(writer_, body_, scan_run_width, along_, &rows_), place}};
   }
 
   void each(int count, const ir::Builder::IndexedBody& body) {
@@ -79,9 +80,9 @@ class SubgroupScan {
 
   void load_piece() {
     // The operator must never meet what is not a value of the user's.
-    writer_.unroll(runs_ * run_width, [&](ir::Value slot) { held_.store(slot, fold_.identity()); });
+    writer_.unroll(runs_ * scan_run_width, [&](ir::Value slot) { held_.store(slot, fold_.identity()); });
     const auto keep = [&](Known& known, ir::Value run, ir::Value step) {
-      held_.store(run * run_width + step, fold_.take_inputs(known));
+      held_.store(run * scan_run_width + step, fold_.take_inputs(known));
     };
     new_batch().visit(body_.nothing_known(), {writer_.feeding_roots, writer_.feeding_outputs, {}, keep});
   }
@@ -90,9 +91,9 @@ class SubgroupScan {
   Tuple scan_piece(const TupleMemory& earlier) {
     const TupleVariable total(fold_.identity());
     each(runs_, [&](ir::Value run) {
-      const TupleVariable through(held_.load(run * run_width));
-      each(run_width - 1, [&](ir::Value step) {
-        const ir::Value slot = run * run_width + step + 1;
+      const TupleVariable through(held_.load(run * scan_run_width));
+      each(scan_run_width - 1, [&](ir::Value step) {
+        const ir::Value slot = run * scan_run_width + step + 1;
         through.set(fold_.combine(through.get(), held_.load(slot)));
         held_.store(slot, through.get());
       });
@@ -112,11 +113,11 @@ class SubgroupScan {
 
   void store_piece(const Tuple& seed, const TupleMemory& earlier) {
     const auto supply = [&](Known& known, ir::Value run, ir::Value step) {
-      const Tuple within = fold_.combine(earlier.load(run), held_.load(run * run_width + step));
+      const Tuple within = fold_.combine(earlier.load(run), held_.load(run * scan_run_width + step));
       writer_.give_results(known, fold_.combine(seed, within));
     };
     new_batch().visit(body_.nothing_known(),
-                      {body_.terms_of(writer_.result_outputs), writer_.result_outputs, supply});
+                      {body_.fused_values_of(writer_.result_outputs), writer_.result_outputs, supply});
   }
 
   const ScanKernel& kernel_;
@@ -138,9 +139,9 @@ class SubgroupScan {
 }  // namespace
 
 ScanSchedule scan_by_subgroups(const ScanShape& shape, const ir::Target& target) {
-  const int runs = std::clamp(bytes_per_thread / (run_width * shape.tuple_bytes), 1, most_runs);
+  const int runs = std::clamp(bytes_per_thread / (scan_run_width * shape.tuple_bytes), 1, most_scan_runs);
   return {
-      ceil_divide(shape.length, std::int64_t{runs} * target.subgroup_size * run_width),
+      ceil_divide(shape.length, std::int64_t{runs} * target.subgroup_size * scan_run_width),
       [runs](Context& context, const ScanKernel& kernel) { SubgroupScan(context, kernel, runs).write(); }};
 }
 

@@ -1,23 +1,23 @@
 // The schedules for GPUs.
 #pragma once
 
-#include "lower/reduction.hpp"
-#include "lower/scan.hpp"
-#include "lower/sorting.hpp"
-#include "lower/transposition.hpp"
+#include "lower/patterns/reduction.hpp"
+#include "lower/patterns/scan.hpp"
+#include "lower/patterns/sorting.hpp"
+#include "lower/patterns/transposition.hpp"
 
 namespace offhand::lower::grid {
 
 inline constexpr int block_threads = 256;
 
 void lower_elementwise(Context& context, const Group& group);
-void lower_tally(Context& context, const Group& group);
+void lower_histogram(Context& context, const Group& group);
 void write_tiled(Writer& writer, Body& body, const Transposition& transposition);
 
 /// A team of threads runs along each row.
-ReductionSchedule reduce_along(const ReductionShape& shape);
+ReductionSchedule reduce_rows(const ReductionShape& shape);
 /// Neighbouring threads take neighbouring rows.
-ReductionSchedule reduce_abreast(const ReductionShape& shape);
+ReductionSchedule reduce_columns(const ReductionShape& shape);
 
 void lower_sort(Context& context, const Group& group);
 void sort_by_tiles(const Sorting& sorting);

@@ -9,7 +9,6 @@
 namespace offhand::lower::grid {
 namespace {
 
-constexpr int vector_bytes = 16;
 constexpr int tile_rows = 8;
 constexpr int tile_columns = block_threads;
 constexpr int widest_halo = 8;
@@ -37,15 +36,15 @@ struct Room {
 /// The loads among `candidates` that lie near the first one.
 Neighbourhood neighbours_of_first(const Writer& writer, const Body& body, const Axes& axes,
                                   std::span<const int> candidates) {
-  const Term& first = writer.group.terms[candidates[0]];
+  const FusedValue& first = writer.group.fused_values[candidates[0]];
   const graph::Strides& strides = axes.strides[body.access_of(candidates[0])];
   Neighbourhood found{.row_stride = strides[axes.rank() - 2]};
   std::int64_t top = 0, bottom = 0, left = 0, right = 0;
   graph::Reach reach = graph::reach_of(first.layout);
   for (const int at : candidates) {
-    const Term& term = writer.group.terms[at];
-    if (term.value != first.value || axes.strides[body.access_of(at)] != strides) continue;
-    const std::int64_t distance = term.layout.offset - first.layout.offset;
+    const FusedValue& fused = writer.group.fused_values[at];
+    if (fused.value != first.value || axes.strides[body.access_of(at)] != strides) continue;
+    const std::int64_t distance = fused.layout.offset - first.layout.offset;
     const std::int64_t row = (distance + (distance < 0 ? -1 : 1) * found.row_stride / 2) / found.row_stride;
     const std::int64_t column = distance - row * found.row_stride;
     if (std::max(bottom, row) - std::min(top, row) > widest_halo ||
@@ -55,7 +54,7 @@ Neighbourhood neighbours_of_first(const Writer& writer, const Body& body, const 
     bottom = std::max(bottom, row);
     left = std::min(left, column);
     right = std::max(right, column);
-    const graph::Reach own = graph::reach_of(term.layout);
+    const graph::Reach own = graph::reach_of(fused.layout);
     reach = {std::min(reach.begin, own.begin), std::max(reach.end, own.end)};
     found.members.push_back({at, static_cast<int>(row), static_cast<int>(column)});
   }
@@ -79,11 +78,11 @@ class Window {
   Window(Writer& writer, const Neighbourhood& neighbourhood, ir::Value tile_corner, int slack)
       : writer_(writer),
         neighbourhood_(neighbourhood),
-        term_(writer.group.terms[neighbourhood.members[0].term]),
-        room_(term_.dtype, neighbourhood.extra_rows),
+        fused_(writer.group.fused_values[neighbourhood.members[0].fused]),
+        room_(fused_.dtype, neighbourhood.extra_rows),
         rounds_(static_cast<int>(ceil_divide(room_.rows * room_.vectors, block_threads))),
-        cells_(writer.shared_elements(term_.dtype, room_.elements())),
-        staged_(writer.local_elements(term_.dtype, std::int64_t{rounds_} * room_.length)) {
+        cells_(writer.shared_elements(fused_.dtype, room_.elements())),
+        staged_(writer.local_elements(fused_.dtype, std::int64_t{rounds_} * room_.length)) {
     const DType index = tile_corner.type();
     const int length = room_.length;
     const std::int64_t pitch = room_.vectors * length + neighbourhood.row_stride % length;
@@ -93,7 +92,7 @@ class Window {
     for (const Neighbourhood::Member& member : neighbourhood.members)
       origins_.push_back(lead_ + writer.argument(DType::uint32, member.row * pitch + member.column));
 
-    const Elements source = writer.elements_of(term_.value, term_.dtype, neighbourhood.stretch, false);
+    const Elements source = writer.elements_of(fused_.value, fused_.dtype, neighbourhood.stretch, false);
     const ir::Value count = writer.argument(index, neighbourhood.stretch.size());
     const ir::Value stride = writer.argument(index, neighbourhood.row_stride);
     const ir::Value rows = writer.argument(DType::uint32, tile_rows + neighbourhood.extra_rows);
@@ -101,12 +100,12 @@ class Window {
         DType::uint32, ceil_divide(tile_columns + slack + neighbourhood.extra_columns + length - 1, length));
     const auto load = [&](bool is_inside) {
       each_vector([&](ir::Value slot, ir::Value row, ir::Value vector) {
-        writer.unroll(length, [&](ir::Value step) { staged_.store(slot + step, writer.zero(term_.dtype)); });
+        writer.unroll(length, [&](ir::Value step) { staged_.store(slot + step, writer.zero(fused_.dtype)); });
         const ir::Value first = ((start + row.to(index) * stride) & -length) + vector.to(index) * length;
         const ir::Value in_window = (row < rows) & (vector < vectors);
         const auto load_whole = [&] {
           source.memory.load_vector(source.part_index(first), staged_.memory, staged_.part_index(slot),
-                                    length * part_count(term_.dtype));
+                                    length * part_count(fused_.dtype));
         };
         const auto load_last = [&] {
           writer.unroll(length, [&](ir::Value step) {
@@ -137,7 +136,7 @@ class Window {
   /// `column` counts from the earliest start of a row. `further` becomes a constant, and so is added last.
   void read(Known& known, ir::Value row, ir::Value column, ir::Value further) const {
     for (std::size_t at = 0; at < origins_.size(); ++at)
-      known[neighbourhood_.members[at].term] = cells_.load(origins_[at] + (column + row * pitch_) + further);
+      known[neighbourhood_.members[at].fused] = cells_.load(origins_[at] + (column + row * pitch_) + further);
   }
 
  private:
@@ -150,7 +149,7 @@ class Window {
 
   Writer& writer_;
   const Neighbourhood& neighbourhood_;
-  const Term& term_;
+  const FusedValue& fused_;
   Room room_;
   int rounds_;
   Elements cells_;
@@ -172,9 +171,9 @@ std::vector<Neighbourhood> find_neighbourhoods(const Writer& writer, const Body&
     return {};
 
   std::vector<int> candidates;
-  for (int at = 0; at < std::ssize(group.terms); ++at) {
-    const Term& term = group.terms[at];
-    if (term.operation >= 0 || std::ranges::count(group.outputs, term.value, &Output::value) > 0) continue;
+  for (int at = 0; at < std::ssize(group.fused_values); ++at) {
+    const FusedValue& fused = group.fused_values[at];
+    if (fused.operation >= 0 || std::ranges::count(group.outputs, fused.value, &Output::value) > 0) continue;
     const graph::Strides& strides = axes.strides[body.access_of(at)];
     if (strides.back() == 1 && strides[axes.rank() - 2] >= axes.inner_extent()) candidates.push_back(at);
   }
@@ -182,9 +181,9 @@ std::vector<Neighbourhood> find_neighbourhoods(const Writer& writer, const Body&
   std::vector<Neighbourhood> all;
   int spare_bytes = writer.context.target.shared_bytes;
   while (!candidates.empty()) {
-    const Term& first = group.terms[candidates[0]];
+    const FusedValue& first = group.fused_values[candidates[0]];
     Neighbourhood found = neighbours_of_first(writer, body, axes, candidates);
-    for (const Neighbourhood::Member& member : found.members) std::erase(candidates, member.term);
+    for (const Neighbourhood::Member& member : found.members) std::erase(candidates, member.fused);
     const int bytes = Room(first.dtype, found.extra_rows).elements() * size_of(first.dtype);
     if (found.extra_rows == 0 || bytes > spare_bytes ||
         !writer.is_aligned(first.value, first.dtype, found.stretch, vector_bytes))
@@ -231,9 +230,9 @@ void write_stencil(Writer& writer, Body& body, const Axes& axes,
   std::vector<Window> windows;
   Known windowed = body.nothing_known();
   for (const Neighbourhood& each : neighbourhoods) {
-    windows.emplace_back(writer, each, tile.corner.offsets[body.access_of(each.members[0].term)], slack);
+    windows.emplace_back(writer, each, tile.corner.offsets[body.access_of(each.members[0].fused)], slack);
     for (const Neighbourhood::Member& member : each.members)
-      windowed[member.term] = writer.zero(writer.group.terms[member.term].dtype);
+      windowed[member.fused] = writer.zero(writer.group.fused_values[member.fused].dtype);
   }
   const std::vector<int> roots = body.all_roots();
   batch.load(roots, windowed);

@@ -11,7 +11,7 @@ namespace offhand::lower::grid {
 /// vectors.
 struct Neighbourhood {
   struct Member {
-    int term;
+    int fused;
     int row;  ///< from the top left corner of them all
     int column;
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lower/fold.hpp"
+#include "lower/patterns/fold.hpp"
 
 namespace offhand::lower::grid {
 

@@ -49,25 +49,25 @@ void write_tiled(Writer& writer, Body& body, const Transposition& transposition)
                    return place_at(crossing(run) / cross_size, crossing(run) % cross_size);
                  }});
 
-  std::vector<Elements> tiles(group.terms.size());
+  std::vector<Elements> tiles(group.fused_values.size());
   Known tiled = body.nothing_known();
-  for (const int term : transposition.terms) {
-    tiles[term] = writer.shared_elements(group.terms[term].dtype, std::int64_t{cross_size} * pitch);
-    tiled[term] = writer.zero(group.terms[term].dtype);
+  for (const int fused : transposition.fused_values) {
+    tiles[fused] = writer.shared_elements(group.fused_values[fused].dtype, std::int64_t{cross_size} * pitch);
+    tiled[fused] = writer.zero(group.fused_values[fused].dtype);
   }
   const std::vector<int> roots = body.all_roots();
-  loading.load(transposition.terms, body.nothing_known());
+  loading.load(transposition.fused_values, body.nothing_known());
   storing.load(roots, tiled);
 
   const auto fill_tiles = [&](Known& known, ir::Value run, ir::Value) {
     const ir::Value cell = crossing(run) % cross_size * pitch + crossing(run) / cross_size;
-    for (const int term : transposition.terms) tiles[term].store(cell, known[term]);
+    for (const int fused : transposition.fused_values) tiles[fused].store(cell, known[fused]);
   };
-  loading.visit(body.nothing_known(), {transposition.terms, {}, {}, fill_tiles});
+  loading.visit(body.nothing_known(), {transposition.fused_values, {}, {}, fill_tiles});
   writer.statement(ir::Code::barrier);
   const auto read_tiles = [&](Known& known, ir::Value run, ir::Value step) {
     const ir::Value cell = position(run, step) / inner_size * pitch + position(run, step) % inner_size;
-    for (const int term : transposition.terms) known[term] = tiles[term].load(cell);
+    for (const int fused : transposition.fused_values) known[fused] = tiles[fused].load(cell);
   };
   storing.visit(tiled, {roots, body.all_outputs(), read_tiles});
   writer.launch(tile.blocks, body.work());

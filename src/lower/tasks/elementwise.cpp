@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "lower/patterns/transposition.hpp"
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
-#include "lower/transposition.hpp"
 
 namespace offhand::lower::tasks {
 namespace {
@@ -19,8 +19,8 @@ void write_tiled(Writer& writer, Body& body, const Transposition& transposition)
   // cannot.
   const auto pitch_of = [&](DType dtype) { return side + cache_line_bytes / size_of(dtype); };
   std::vector<Elements> tiles(body.accesses.size());
-  for (const int term : transposition.terms) {
-    const int access = body.access_of(term);
+  for (const int fused : transposition.fused_values) {
+    const int access = body.access_of(fused);
     const Elements& source = body.accesses[access].elements;
     tiles[access] = writer.local_elements(source.dtype, std::int64_t{side} * pitch_of(source.dtype));
     writer.loop(0, inner_count, 1, [&](ir::Value along) {

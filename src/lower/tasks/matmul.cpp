@@ -1,5 +1,5 @@
 // A task keeps a tile of sums, and runs its rows over one packed slab of the right operand after another.
-#include "lower/matmul.hpp"
+#include "lower/patterns/matmul.hpp"
 
 #include <algorithm>
 

@@ -7,7 +7,6 @@ namespace {
 
 /// A task loads a batch of values at once, and adds up at most `chain` sums at each of two levels above that.
 constexpr int batch = 8;
-constexpr std::int64_t chain = 32;
 
 /// Short pieces give more tasks, and long ones fewer partial results to keep.
 std::int64_t piece_length(const ReductionShape& shape) {
@@ -25,16 +24,16 @@ void write_pieces(Context& context, const ReductionKernel& kernel) {
   const Fold& fold = pass.fold;
 
   // Neighbouring tasks take neighbouring rows if those lie side by side, and else neighbouring pieces.
-  const bool abreast = shape.abreast > 1;
+  const bool columns = shape.columns > 1;
   const ir::Value task = writer.block_index();
-  const IndexDivisor neighbours(writer, DType::int64, abreast ? shape.rows : kernel.pieces);
+  const IndexDivisor neighbours(writer, DType::int64, columns ? shape.rows : kernel.pieces);
   const ir::Value outer = neighbours.quotient(task);
   const ir::Value inner = task - outer * neighbours.divisor();
-  const ir::Value piece = abreast ? outer : inner;
-  const Point start = rows.at(abreast ? inner : outer);
+  const ir::Value piece = columns ? outer : inner;
+  const Point start = rows.at(columns ? inner : outer);
 
   // Where the order is free the pieces interleave, so that neighbours read neighbouring elements.
-  const bool interleaved = fold.commutative() && !abreast;
+  const bool interleaved = fold.commutative() && !columns;
   const ir::Value step = interleaved ? neighbours.divisor() : task.like(1);
   const Range range =
       interleaved ? Range{piece, along.count()}
@@ -85,7 +84,7 @@ void write_pieces(Context& context, const ReductionKernel& kernel) {
 }  // namespace
 
 ReductionSchedule reduce_in_pieces(const ReductionShape& shape) {
-  return {ceil_divide(shape.length, piece_length(shape)), shape.abreast > 1, write_pieces};
+  return {ceil_divide(shape.length, piece_length(shape)), shape.columns > 1, write_pieces};
 }
 
 }  // namespace offhand::lower::tasks

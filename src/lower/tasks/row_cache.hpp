@@ -3,12 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "lower/fold.hpp"
+#include "lower/patterns/fold.hpp"
 
 namespace offhand::lower::tasks {
 
-/// Keeps the costly terms that one pass over a row computes for the later passes that need them, such as the
-/// exponentials of a softmax.
+/// Keeps the costly fused values that one pass over a row computes for the later passes that need them, such
+/// as the exponentials of a softmax.
 class RowCache {
  public:
   RowCache() = default;
@@ -20,7 +20,7 @@ class RowCache {
 
  private:
   struct Entry {
-    int term;
+    int fused;
     const Pass* maker;
     Elements row;
   };

@@ -7,13 +7,11 @@
 namespace offhand::lower::tasks {
 namespace {
 
-constexpr std::int64_t chain = 64;
+constexpr std::int64_t scan_chain = 64;
 /// A row is scanned a tile at a time. The lanes take a segment of it each.
 constexpr std::int64_t segment = 8;
-constexpr std::int64_t tile_length = segment * chain;
-constexpr std::int64_t piece_length = tile_length * chain;
-
-constexpr std::int64_t longest_unrolled = 8;
+constexpr std::int64_t tile_length = segment * scan_chain;
+constexpr std::int64_t scan_piece_length = tile_length * scan_chain;
 
 /// Returns the total of the first `count` values, and unless that is all that is wanted, scans them in place.
 Tuple scan_tile(ScanWriter& writer, const TupleMemory& values, ir::Value count) {
@@ -70,13 +68,13 @@ void write_along(Context& context, const ScanKernel& kernel) {
   // Rows that share cache lines stay with one thread.
   const std::int64_t by_cost =
       items_per_block(context.target, shape.rows * shape.length, writer.body.cost) / shape.length;
-  const std::int64_t share = ceil_divide(std::max<std::int64_t>(by_cost, 1), shape.abreast) * shape.abreast;
+  const std::int64_t share = ceil_divide(std::max<std::int64_t>(by_cost, 1), shape.columns) * shape.columns;
   const std::int64_t shares = ceil_divide(shape.rows, share);
   const ir::Value share_count = writer.argument(DType::int64, shares);
   const ir::Value piece = writer.block_index() / share_count;
   const Range own =
       share_of(writer.block_index() % share_count, writer.argument(DType::int64, share), rows.count());
-  const Range range = share_of(piece, piece.like(piece_length), along.count());
+  const Range range = share_of(piece, piece.like(scan_piece_length), along.count());
 
   writer.loop(own.begin, own.end, 1, [&](ir::Value row) {
     const Point start = rows.at(row);
@@ -106,7 +104,7 @@ void write_along(Context& context, const ScanKernel& kernel) {
 }
 
 /// Each lane takes a row, and the rows advance together.
-void write_abreast(Context& context, const ScanKernel& kernel) {
+void scan_columns(Context& context, const ScanKernel& kernel) {
   ScanWriter writer(context, kernel, 1);
   const Fold& fold = writer.fold;
   const Walk walk(writer, writer.body, writer.body.axes(~kernel.group.axes));
@@ -118,7 +116,7 @@ void write_abreast(Context& context, const ScanKernel& kernel) {
   const ir::Value strip_count = writer.argument(DType::int64, strips);
   const ir::Value piece = block / strip_count;
   const Range rows = share_of(block % strip_count, block.like(strip_rows), walk.count());
-  const Range range = share_of(piece, block.like(chain * chain), along.count());
+  const Range range = share_of(piece, block.like(scan_chain * scan_chain), along.count());
   const auto each_lane = [&](const ir::Builder::IndexedBody& work) {
     writer.lanes(0, rows.end - rows.begin, work);
   };
@@ -127,12 +125,12 @@ void write_abreast(Context& context, const ScanKernel& kernel) {
   const TupleMemory before = fold.local(strip_rows);
   const TupleMemory sums = fold.local(strip_rows);
   each_lane([&](ir::Value lane) { totals.store(lane, fold.identity()); });
-  writer.loop(range.begin, range.end, chain, [&](ir::Value stretch) {
+  writer.loop(range.begin, range.end, scan_chain, [&](ir::Value stretch) {
     each_lane([&](ir::Value lane) {
       sums.store(lane, fold.identity());
       before.store(lane, fold.combine(writer.seed(rows.begin + lane, piece), totals.load(lane)));
     });
-    writer.loop(stretch, minimum(stretch + chain, range.end), 1, [&](ir::Value position) {
+    writer.loop(stretch, minimum(stretch + scan_chain, range.end), 1, [&](ir::Value position) {
       const Point line = along.at(position);
       walk(rows.begin, rows.end, [&](ir::Value row, const Point& start) {
         const ir::Value lane = row - rows.begin;
@@ -151,7 +149,7 @@ void write_abreast(Context& context, const ScanKernel& kernel) {
 }
 
 /// Each lane takes a row, and finishes it.
-void write_short(Context& context, const ScanKernel& kernel) {
+void scan_short(Context& context, const ScanKernel& kernel) {
   ScanWriter writer(context, kernel, 1);
   const ScanShape& shape = kernel.shape;
   // With the length a literal, a compiler turns the strided accesses into whole vectors and shuffles.
@@ -189,9 +187,9 @@ ScanSchedule choose_scan(const ScanShape& shape, const ir::Target& /*target*/) {
   constexpr std::int64_t short_row = 24;
   constexpr std::int64_t many_rows = 16;
   constexpr std::int64_t one_vector = 8;
-  if (shape.abreast >= one_vector) return {ceil_divide(shape.length, chain * chain), write_abreast};
-  if (shape.length <= short_row && shape.rows >= many_rows) return {1, write_short};
-  return {ceil_divide(shape.length, piece_length), write_along};
+  if (shape.columns >= one_vector) return {ceil_divide(shape.length, scan_chain * scan_chain), scan_columns};
+  if (shape.length <= short_row && shape.rows >= many_rows) return {1, scan_short};
+  return {ceil_divide(shape.length, scan_piece_length), write_along};
 }
 
 }  // namespace offhand::lower::tasks

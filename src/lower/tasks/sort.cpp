@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "lower/sorting.hpp"
+#include "lower/patterns/sorting.hpp"
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
 
@@ -14,7 +14,7 @@ constexpr DType index = DType::int64;
 constexpr int digit_bits = 8;
 constexpr int radix = 1 << digit_bits;
 constexpr int longest_compared_row = 64;
-constexpr int rows_abreast = 64;
+constexpr int columns_together = 64;
 /// With its positions and a second copy, such a row stays in one core's cache.
 constexpr int longest_cached_row = 1 << 15;
 
@@ -36,22 +36,22 @@ void sort_by_comparing(const Sorting& sorting) {
   const Memory source = sorting.reader(writer, sorting.source);
   const Memory elements = sorting.writer_of(writer, sorting.results.elements);
   const Memory positions = sorting.writer_of(writer, sorting.results.positions);
-  const Memory keys = writer.local(sorting.key_type, std::int64_t{longest_compared_row} * rows_abreast);
-  const Memory ranks = writer.local(sorting.key_type, rows_abreast);
+  const Memory keys = writer.local(sorting.key_type, std::int64_t{longest_compared_row} * columns_together);
+  const Memory ranks = writer.local(sorting.key_type, columns_together);
   const Value length = writer.argument(index, sorting.length);
-  const std::int64_t share = rows_abreast * ceil_divide(256, sorting.length);
+  const std::int64_t share = columns_together * ceil_divide(256, sorting.length);
   const Range rows =
       share_of(writer.block_index(), writer.argument(index, share), writer.argument(index, sorting.rows));
 
-  writer.loop(rows.begin, rows.end, rows_abreast, [&](Value first_row) {
+  writer.loop(rows.begin, rows.end, columns_together, [&](Value first_row) {
     const auto each_row = [&](const Writer::IndexedBody& body) {
-      writer.lanes(0, minimum(rows.end - first_row, rows_abreast), body);
+      writer.lanes(0, minimum(rows.end - first_row, columns_together), body);
     };
     const auto start_of = [&](Value row) { return (first_row + row) * length; };
-    const auto key_at = [&](Value at, Value row) { return keys.load(at * rows_abreast + row); };
+    const auto key_at = [&](Value at, Value row) { return keys.load(at * columns_together + row); };
     writer.loop(0, length, 1, [&](Value at) {
       each_row([&](Value row) {
-        keys.store(at * rows_abreast + row, sorting.key_of(source.load(start_of(row) + at)));
+        keys.store(at * columns_together + row, sorting.key_of(source.load(start_of(row) + at)));
       });
     });
     writer.loop(0, length, 1, [&](Value at) {

@@ -13,7 +13,7 @@
 
 #include "backends/cpu/tiered_kernel.hpp"
 #include "harness.hpp"
-#include "runtime/counters.hpp"
+#include "runtime/device/counters.hpp"
 
 namespace offhand::cpu_test {
 namespace {

@@ -7,8 +7,9 @@
 #include <offhand/offhand.hpp>
 
 #include "../../process.hpp"
-#include "runtime/allocator.hpp"
-#include "runtime/host_memory.hpp"
+#include "backends/selection.hpp"
+#include "runtime/memory/allocator.hpp"
+#include "runtime/memory/host_memory.hpp"
 #include "support/machine.hpp"
 
 namespace offhand {
@@ -41,7 +42,7 @@ Result ask_double(const std::string& what) {
 int pending_kernels() { return ask_double<int>("pending_kernels"); }
 
 std::int64_t free_bytes() {
-  return static_cast<std::int64_t>(runtime::default_device().backend().free_bytes().value());
+  return static_cast<std::int64_t>(backends::default_device().backend().free_bytes().value());
 }
 
 TEST(CudaManaged, WorksWithEachAttributeOnAndOff) {
@@ -247,7 +248,7 @@ TEST(CudaOutOfMemory, AFailureAtEachPointInTurnLeaksNothingAndLosesNothing) {
     const auto live_objects = [](const std::string& how) {
       survive_failure(how);
       unsetenv("CUDA_DOUBLE_FAIL");
-      runtime::default_device().allocator().pool().trim();
+      backends::default_device().allocator().pool().trim();
       EXPECT_EQ(stats().bytes_in_use, 0) << how;
       return ask_double<int>("live_objects");
     };

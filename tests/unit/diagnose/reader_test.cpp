@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "diagnose/health/gauges.hpp"
+#include "health/nvml/gauges.hpp"
 
 namespace offhand::diagnose {
 namespace {

@@ -10,8 +10,9 @@
 #include "../../process.hpp"
 #include "backends/openmp/dialect.hpp"
 #include "backends/openmp/worker.hpp"
+#include "backends/selection.hpp"
 #include "ir/builder.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 
 namespace offhand {
 namespace {
@@ -90,7 +91,7 @@ TEST_F(OpenMp, TheHostWaitsForNoLaunchUploadOrAllocation) {
     a += 1;
 
     std::atomic<int> go = 0;
-    runtime::Device& device = runtime::default_device();
+    runtime::Device& device = backends::default_device();
     const std::array arguments = {reinterpret_cast<std::uint64_t>(&go)};
     device.queue().launch(*device.executable(builder.finish()), {.blocks = 1, .arguments = arguments});
     a += 1;

@@ -1,15 +1,21 @@
 // A process chooses its devices once, so these tests run in children of one that never has.
-#include "runtime/device.hpp"
+#include "runtime/device/device.hpp"
 
 #include <thread>
 
 #include "../../process.hpp"
+#include "backends/selection.hpp"
 #include "fake_backend.hpp"
-#include "runtime/executable_cache.hpp"
+#include "runtime/cache/executable_cache.hpp"
+#include "runtime/device/registry.hpp"
 
 namespace offhand::runtime {
 namespace {
 
+using backends::all_devices;
+using backends::default_device;
+using backends::find_device;
+using backends::set_default_device;
 using testing::expect_message;
 using testing::standard_error_of;
 
@@ -180,7 +186,7 @@ TEST(Executables, AFailureIsNotKept) {
 
 }  // namespace
 
-// Takes the place of the real list, which the linker then leaves in the archive.
-std::span<const Provider> providers() { return fakes; }
-
 }  // namespace offhand::runtime
+
+// Takes the place of the real list, which the linker then leaves in the archive.
+std::span<const offhand::runtime::Provider> offhand::backends::providers() { return runtime::fakes; }

@@ -1,4 +1,4 @@
-#include "runtime/disk_cache.hpp"
+#include "runtime/cache/disk_cache.hpp"
 
 #include <sys/resource.h>
 
@@ -7,8 +7,8 @@
 
 #include "../../long_runs.hpp"
 #include "../../process.hpp"
-#include "runtime/cache_folder.hpp"
-#include "runtime/counters.hpp"
+#include "runtime/cache/cache_folder.hpp"
+#include "runtime/device/counters.hpp"
 
 namespace offhand::runtime {
 namespace {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <map>
 
-#include "runtime/backend.hpp"
+#include "runtime/device/backend.hpp"
 
 namespace offhand::runtime {
 

@@ -1,11 +1,11 @@
-#include "runtime/pool.hpp"
+#include "runtime/memory/pool.hpp"
 
 #include <bit>
 #include <thread>
 
 #include "../../process.hpp"
 #include "fake_backend.hpp"
-#include "runtime/counters.hpp"
+#include "runtime/device/counters.hpp"
 
 namespace offhand::runtime {
 namespace {

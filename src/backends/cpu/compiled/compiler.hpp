@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime/c_compiler.hpp"
+#include "runtime/cache/c_compiler.hpp"
 
 namespace offhand::backends::cpu {
 

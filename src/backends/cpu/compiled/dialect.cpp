@@ -8,6 +8,7 @@
 #include "backends/cpu/compiled/strips.hpp"
 #include "backends/cpu/divergence.hpp"
 #include "emit/printer.hpp"
+#include "ir/passes/passes.hpp"
 
 namespace offhand::backends::cpu {
 namespace {
@@ -270,7 +271,11 @@ class Dialect final : public emit::Printer {
 }  // namespace
 
 Source print_c(const ir::Kernel& kernel) {
-  return Dialect(cut_into_strips(split_into_straight_runs(kernel))).source();
+  const ir::Kernel strips =
+      ir::run_passes(kernel, {{"straight runs", split_into_straight_runs},
+                              {"dce", ir::eliminate_dead_code},
+                              {.name = "strip mining", .run = cut_into_strips, .is_verifiable = false}});
+  return Dialect(strips).source();
 }
 
 }  // namespace offhand::backends::cpu

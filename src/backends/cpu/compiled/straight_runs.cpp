@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "backends/cpu/divergence.hpp"
-#include "ir/builder.hpp"
+#include "ir/rewriter.hpp"
 
 namespace offhand::backends::cpu {
 namespace {
@@ -19,8 +19,6 @@ constexpr std::int64_t shortest_run = 8;
 
 /// What a value gains from each lane of a run to the next, if that is known.
 using Slope = std::optional<std::int64_t>;
-
-bool is_visible_everywhere(Code code) { return code <= Code::parameter || code == Code::global; }
 
 /// The slopes in one `lanes` loop. Of two choices, the steeper is taken to hold; a run checks that it does.
 class Slopes {
@@ -139,16 +137,10 @@ class Run {
 
 class Splitter {
  public:
-  explicit Splitter(const ir::Kernel& kernel)
-      : kernel_(kernel),
-        divergence_(kernel),
-        out_(kernel.name, kernel.model, kernel.threads),
-        copies_(kernel.code.size()) {
-    for (int slot = 0; slot < kernel.slots; ++slot) out_.add_slot();
-  }
+  explicit Splitter(const ir::Kernel& kernel) : kernel_(kernel), divergence_(kernel), out_(kernel) {}
 
   ir::Kernel result() && {
-    for (Id id = 0; id < std::ssize(copies_); ++id) {
+    for (Id id = 0; id < out_.source_size(); ++id) {
       if (kernel_[id].code == Code::lanes) {
         if (const Slopes slopes(kernel_, divergence_, id); slopes.is_worth_splitting()) {
           split(id, slopes);
@@ -156,29 +148,21 @@ class Splitter {
           continue;
         }
       }
-      copies_[id] = out_.append(renamed(id));
+      out_.copy(id);
     }
     return out_.finish();
   }
 
  private:
-  ir::Instruction renamed(Id id) const {
-    ir::Instruction it = kernel_[id];
-    for (Id* operand : {&it.a, &it.b, &it.c, &it.d}) {
-      if (*operand != ir::none) *operand = copies_[*operand].id;
-    }
-    return it;
-  }
-
   /// Whether it is a `when` that ends in a `leave`, as a failed check does. A run takes none of those.
   bool is_escape(Id id) const {
     return kernel_[id].code == Code::when && kernel_[divergence_[id].end - 1].code == Code::leave;
   }
 
   /// Limits the run so that an instruction keeps its slope.
-  void constrain(Run& run, Id id, const Slopes& slopes) const {
+  void constrain(Run& run, Id id, const Slopes& slopes) {
     const ir::Instruction& it = kernel_[id];
-    const auto line = [&](Id operand) { return Run::Line{copies_[operand], slopes[operand].value()}; };
+    const auto line = [&](Id operand) { return Run::Line{out_.value_of(operand), slopes[operand].value()}; };
     if (slopes[it.a] == 0 && slopes[it.b] == 0 && slopes[it.c] == 0) return;
     if (it.code == Code::less) {
       run.keep_order(line(it.a), line(it.b));
@@ -187,7 +171,7 @@ class Splitter {
     } else if (it.code == Code::convert && size_of(it.type) > size_of(kernel_[it.a].type)) {
       run.keep_exact(line(it.a));
     } else if (it.code == Code::select && slopes[it.b] != slopes[it.c]) {
-      run.require(slopes[it.b] == slopes[id] ? copies_[it.a] : ~copies_[it.a]);
+      run.require(slopes[it.b] == slopes[id] ? out_.value_of(it.a) : ~out_.value_of(it.a));
     } else if (it.code == Code::minimum || it.code == Code::maximum) {
       const Run::Line chosen = line(slopes[it.a] == slopes[id] ? it.a : it.b);
       const Run::Line other = line(slopes[it.a] == slopes[id] ? it.b : it.a);
@@ -197,9 +181,9 @@ class Splitter {
     }
   }
 
-  /// Computes the first lane's indices and conditions, into `copies_`.
+  /// Computes the first lane's indices and conditions.
   Run measure_run(Id lanes, const Slopes& slopes, Value first, Value end) {
-    std::vector<bool> needed(copies_.size());
+    std::vector<bool> needed(kernel_.code.size());
     for (Id id = divergence_[lanes].end; --id > lanes;) {
       const ir::Instruction& it = kernel_[id];
       if (const Id operand = slopes.replaceable_in(id); operand != ir::none) needed[operand] = true;
@@ -210,14 +194,14 @@ class Splitter {
     }
 
     Run run(end - first);
-    copies_[lanes] = first;
+    out_.replace(lanes, first);
     for (Id id = lanes + 1; id < divergence_[lanes].end; ++id) {
       const ir::Instruction& it = kernel_[id];
       const Id operand = slopes.replaceable_in(id);
-      if (operand != ir::none) run.keep_exact({copies_[operand], slopes[operand].value()});
-      if (is_escape(id) && slopes[it.a]) run.require(~copies_[it.a]);
+      if (operand != ir::none) run.keep_exact({out_.value_of(operand), slopes[operand].value()});
+      if (is_escape(id) && slopes[it.a]) run.require(~out_.value_of(it.a));
       if (!needed[id] || is_visible_everywhere(it.code)) continue;
-      copies_[id] = out_.append(renamed(id));
+      out_.copy(id);
       constrain(run, id, slopes);
     }
     return run;
@@ -225,13 +209,13 @@ class Splitter {
 
   void write_straight(Id lanes, const Slopes& slopes, Value first, Value end) {
     // An index at lane 0, or a condition.
-    std::vector<Value> fixed(copies_.size());
+    std::vector<Value> fixed(kernel_.code.size());
     for (Id id = lanes + 1; id < divergence_[lanes].end; ++id) {
       const Id operand = slopes.replaceable_in(id);
       if (is_escape(id) && slopes[kernel_[id].a]) {
         fixed[id] = out_.literal(DType::boolean, 0);
       } else if (operand != ir::none) {
-        const Value start = copies_[operand];
+        const Value start = out_.value_of(operand);
         fixed[id] =
             kernel_[id].code == Code::when ? start : start.to(DType::int64) - first * slopes[operand].value();
       }
@@ -241,7 +225,7 @@ class Splitter {
       if (it.code == Code::when) {
         it.a = fixed[id].id;
       } else {
-        it.b = (fixed[id] + copies_[lanes] * slopes[kernel_[id].b].value()).id;
+        it.b = (fixed[id] + out_.value_of(lanes) * slopes[kernel_[id].b].value()).id;
       }
     });
   }
@@ -249,22 +233,22 @@ class Splitter {
   void write_lanes(Id lanes, Value first, Value end,
                    const std::function<void(Id, ir::Instruction&)>& change) {
     out_.lanes(first, end, [&](Value lane) {
-      copies_[lanes] = lane;
+      out_.replace(lanes, lane);
       for (Id id = lanes + 1; id < divergence_[lanes].end; ++id) {
         if (is_visible_everywhere(kernel_[id].code)) continue;
-        ir::Instruction it = renamed(id);
+        ir::Instruction it = out_.renamed(id);
         if (change) change(id, it);
-        copies_[id] = out_.append(it);
+        out_.replace(id, out_.append(it));
       }
     });
   }
 
   void split(Id lanes, const Slopes& slopes) {
     for (Id id = lanes + 1; id < divergence_[lanes].end; ++id) {
-      if (is_visible_everywhere(kernel_[id].code)) copies_[id] = out_.append(kernel_[id]);
+      if (is_visible_everywhere(kernel_[id].code)) out_.copy(id);
     }
-    const ir::Variable next = out_.variable(copies_[kernel_[lanes].a]);
-    const Value end = copies_[kernel_[lanes].b];
+    const ir::Variable next = out_.variable(out_.value_of(kernel_[lanes].a));
+    const Value end = out_.value_of(kernel_[lanes].b);
     // It doubles while no run is found, so that looking for one costs little where there are none.
     const ir::Variable detour = out_.variable(end.like(shortest_run));
     out_.repeat([&](Value runs) {
@@ -287,8 +271,7 @@ class Splitter {
 
   const ir::Kernel& kernel_;
   Divergence divergence_;
-  ir::Builder out_;
-  std::vector<Value> copies_;
+  ir::Rewriter out_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "backends/cpu/compiled/strip_plan.hpp"
-#include "ir/builder.hpp"
+#include "ir/rewriter.hpp"
 
 namespace offhand::backends::cpu {
 namespace {
@@ -29,20 +29,19 @@ struct Needs {
   std::int64_t width = most_lanes;
 };
 
-class Cutter {
+class StripMiner final : public ir::Rewriter {
  public:
-  Cutter(const ir::Kernel& kernel, const Divergence& divergence, const StripPlan& plan, const Needs& needs)
-      : kernel_(kernel),
+  StripMiner(const ir::Kernel& kernel, const Divergence& divergence, const StripPlan& plan,
+             const Needs& needs)
+      : Rewriter(kernel),
         divergence_(divergence),
         plan_(plan),
         needs_(needs),
-        out_(kernel.name, kernel.model, kernel.threads),
         copies_(kernel.code.size()),
         reread_(kernel.code.size()) {
-    for (int slot = 0; slot < kernel.slots; ++slot) out_.add_slot();
     for (Id id = 0; id < std::ssize(copies_); ++id) {
       if (!plan_[id].lifted && plan_[id].aligned_store == ir::none) {
-        copy(id);
+        copy_for_lane(id);
         continue;
       }
       plan_[id].lifted ? cut(id) : align(id);
@@ -50,12 +49,10 @@ class Cutter {
     }
   }
 
-  const ir::Kernel& result() const { return out_.kernel(); }
-
   Needs needs() const {
     std::int64_t array_bytes = 1, local_bytes = 1;
     for (Id id = 0; id < std::ssize(copies_); ++id) {
-      const ir::Instruction& it = kernel_[id];
+      const ir::Instruction& it = source[id];
       if (reread_[id]) array_bytes += size_of(it.type);
       if (it.code == Code::local && copies_[id].array.declaration)
         local_bytes += size_of(it.type) * it.immediate;
@@ -67,85 +64,79 @@ class Cutter {
 
  private:
   struct Copy {
-    Value value;
-    int pass = 0;   ///< the one in which `value` is visible, or 0 for all
+    int pass = 0;   ///< the one in which its value is visible, or 0 for all
     Memory array;   ///< holds a value, a variable or a local for each lane of the strip
     int level = 0;  ///< of a lifted divergent construct; as in the interpreter's `Frame::parked`
   };
 
   /// Bools are kept as wide as the values that they choose between, which vectorises best.
-  Memory make_array(DType type) {
-    return out_.local(type == DType::boolean ? DType::int32 : type, needs_.width);
-  }
+  Memory make_array(DType type) { return local(type == DType::boolean ? DType::int32 : type, needs_.width); }
   void keep(Memory array, Value value) { array.store(lane_, value.to(array.type())); }
   Value active() { return parked_.load(lane_) == 0; }
 
-  Value value_of(Id id) {
+  Value latest(Id id) { return Rewriter::value_of(id); }
+
+  /// A value of an earlier pass over the strip is computed again, or loaded from its array.
+  Value value_of(Id id) override {
     if (id == ir::none) return {};
     const Copy& copy = copies_[id];
-    if (kernel_[id].code <= Code::parameter && !copy.value) return out_.append(kernel_[id]);
+    if (source[id].code <= Code::parameter && !latest(id)) return append(source[id]);
     if (id == lanes_) return first_ + lane_;
-    if (lanes_ != ir::none && plan_[id].is_cheap) return out_.append(renamed(id));
-    if (copy.pass == 0 || copy.pass == pass_) return copy.value;
+    if (lanes_ != ir::none && plan_[id].is_cheap) return append(renamed(id));
+    if (copy.pass == 0 || copy.pass == pass_) return latest(id);
     reread_[id] = true;
-    return copy.array.load(lane_).to(kernel_[id].type);
-  }
-
-  ir::Instruction renamed(Id id) {
-    ir::Instruction it = kernel_[id];
-    for (Id* operand : {&it.a, &it.b, &it.c, &it.d}) *operand = value_of(*operand).id;
-    return it;
+    return copy.array.load(lane_).to(source[id].type);
   }
 
   void define(Id id, Value value) {
-    copies_[id].value = value;
-    const bool everywhere = kernel_[id].code <= Code::parameter || kernel_[id].code == Code::global;
+    replace(id, value);
+    const bool everywhere = source[id].code <= Code::parameter || source[id].code == Code::global;
     copies_[id].pass = everywhere ? 0 : pass_;
   }
 
   /// Copies one instruction, turning its use of a lifted variable or local into one of the array.
-  void copy(Id id) {
-    const ir::Instruction& it = kernel_[id];
-    const Code used = it.a == ir::none ? Code::end : kernel_[it.a].code;
+  void copy_for_lane(Id id) {
+    const ir::Instruction& it = source[id];
+    const Code used = it.a == ir::none ? Code::end : source[it.a].code;
     const Memory array = used == Code::variable || used == Code::local ? copies_[it.a].array : Memory{};
-    if (!array.declaration) return define(id, out_.append(renamed(id)));
+    if (!array.declaration) return define(id, append(renamed(id)));
     if (it.code == Code::get) return define(id, array.load(lane_).to(it.type));
     if (it.code == Code::set) return keep(array, value_of(it.b));
     ir::Instruction access = renamed(id);
-    access.b = (Value{&out_, access.b}.to(DType::int64) * needs_.width + lane_).id;
-    define(id, out_.append(access));
+    access.b = (Value{this, access.b}.to(DType::int64) * needs_.width + lane_).id;
+    define(id, append(access));
   }
 
   /// The same, with no effect and no trap in a parked lane.
   void copy_masked(Id id) {
-    const ir::Instruction& it = kernel_[id];
+    const ir::Instruction& it = source[id];
     if (it.code == Code::set && divergence_.diverges_between(it.a, id)) {
       const Memory array = copies_[it.a].array;
       keep(array, select(active(), value_of(it.b).to(array.type()), array.load(lane_)));
     } else if (it.code == Code::store) {
-      out_.when(active(), [&] { copy(id); });
+      when(active(), [&] { copy_for_lane(id); });
     } else if (it.code == Code::load || is_atomic(it.code) ||
                ((it.code == Code::divide || it.code == Code::remainder) && is_integer(it.type))) {
-      const ir::Variable result = out_.variable(out_.literal_bits(it.type, 0));
-      out_.when(active(), [&] {
-        copy(id);
-        result.set(copies_[id].value);
+      const ir::Variable result = variable(literal_bits(it.type, 0));
+      when(active(), [&] {
+        copy_for_lane(id);
+        result.set(latest(id));
       });
       define(id, result.get());
     } else {
-      copy(id);
+      copy_for_lane(id);
     }
   }
 
   /// Copies a whole construct, for one lane.
   void copy_construct(Id opening) {
-    out_.region([&](Value whole) {
+    region([&](Value whole) {
       for (Id id = opening; id <= divergence_[opening].end; ++id) {
-        if (kernel_[id].code == Code::leave && kernel_[id].a < opening) {
-          parked_.store(lane_, copies_[kernel_[id].a].level);
-          out_.leave(whole);
+        if (source[id].code == Code::leave && source[id].a < opening) {
+          parked_.store(lane_, copies_[source[id].a].level);
+          leave(whole);
         } else {
-          copy(id);
+          copy_for_lane(id);
         }
       }
     });
@@ -157,7 +148,7 @@ class Cutter {
   void flush() {
     if (waiting_.empty()) return;
     pass_ = ++passes_;
-    out_.lanes(0, count_, [&](Value lane) {
+    lanes(0, count_, [&](Value lane) {
       lane_ = lane;
       for (const auto& work : waiting_) work();
     });
@@ -171,35 +162,35 @@ class Cutter {
 
   /// Uniform code may count on a lane being active: if none is, goes on to where some wake.
   void resume_if_idle(const std::function<void()>& before_testing = [] {}) {
-    const ir::Variable any = out_.variable(out_.literal(DType::int32, 0));
+    const ir::Variable any = variable(literal(DType::int32, 0));
     waiting_.push_back([=, this] { any.set(any.get() | active().to(DType::int32)); });
     flush();
     before_testing();
-    out_.when(any.get() == 0, [&] { out_.leave(resumes_.back()); });
+    when(any.get() == 0, [&] { leave(resumes_.back()); });
   }
 
-  void open_masked_part() { resumes_.push_back(out_.append({.code = Code::region})); }
+  void open_masked_part() { resumes_.push_back(append({.code = Code::region})); }
 
   void close_masked_part() {
     flush();
-    out_.statement(Code::end);
+    statement(Code::end);
     resumes_.pop_back();
   }
 
   void open(Id id) {
     if (!divergence_[id].divergent) {
       flush();
-      return copy(id);
+      return copy_for_lane(id);
     }
     if (!masked()) waiting_.push_back([this] { parked_.store(lane_, 0); });
     const int level = copies_[id].level = 2 * static_cast<int>(resumes_.size()) + 1;
-    if (kernel_[id].code == Code::region) {
+    if (source[id].code == Code::region) {
       flush();
       open_masked_part();
       return define(id, resumes_.back());
     }
     repark(
-        [=, this](Value parked) { return select((parked == 0) & ~value_of(kernel_[id].a), level, parked); });
+        [=, this](Value parked) { return select((parked == 0) & ~value_of(source[id].a), level, parked); });
     resume_if_idle([this] { open_masked_part(); });
   }
 
@@ -208,11 +199,11 @@ class Cutter {
     const Id construct = divergence_[id].parent;
     if (!divergence_[construct].divergent) {
       flush();
-      return copy(id);
+      return copy_for_lane(id);
     }
     close_masked_part();
     const int level = copies_[construct].level;
-    if (kernel_[id].code == Code::otherwise) {
+    if (source[id].code == Code::otherwise) {
       repark(
           [=](Value parked) { return select(parked == level, 0, select(parked == 0, level + 1, parked)); });
       resume_if_idle([this] { open_masked_part(); });
@@ -222,12 +213,12 @@ class Cutter {
     }
   }
 
-  void leave(Id id) {
-    const Id target = kernel_[id].a;
+  void leave_masked(Id id) {
+    const Id target = source[id].a;
     const bool parks = divergence_.diverges_between(target, id);
     if (parks) repark([=, this](Value parked) { return select(parked == 0, copies_[target].level, parked); });
     flush();
-    out_.leave(parks ? resumes_.back() : copies_[target].value);
+    leave(parks ? resumes_.back() : latest(target));
   }
 
   /// An array that holds a float for each lane, once the waiting work is done.
@@ -236,38 +227,38 @@ class Cutter {
       reread_[id] = true;
       return copies_[id].array.declaration;
     }
-    const Memory array = make_array(kernel_[id].type);
+    const Memory array = make_array(source[id].type);
     waiting_.push_back([=, this] { keep(array, value_of(id)); });
     return array.declaration;
   }
 
   void call_maths(Id id) {
-    ir::Instruction call = kernel_[id];
+    ir::Instruction call = source[id];
     call.a = array_of(call.a).id;
     call.b = call.b == ir::none ? call.a : array_of(call.b).id;
     flush();
     copies_[id] = {.pass = ++passes_, .array = make_array(call.type)};
     call.c = copies_[id].array.declaration.id;
     call.d = count_.id;
-    out_.append(call);
+    append(call);
   }
 
   Value first_index_of(Id store) {
-    lane_ = out_.literal(DType::int64, 0);
-    return value_of(kernel_[store].b);
+    lane_ = literal(DType::int64, 0);
+    return value_of(source[store].b);
   }
 
   /// How many elements into a cache line a store's first lane writes.
   Value place_in_line(Id store) {
-    const int size = size_of(kernel_[store].type);
-    const Value address = out_.parameter(DType::int64, static_cast<int>(kernel_[kernel_[store].a].immediate));
+    const int size = size_of(source[store].type);
+    const Value address = parameter(DType::int64, static_cast<int>(source[source[store].a].immediate));
     return (address / size + first_index_of(store)) & (line_bytes / size - 1);
   }
 
   void stream(Id id) {
-    const ir::Instruction& it = kernel_[id];
+    const ir::Instruction& it = source[id];
     const Memory array = make_array(it.type);
-    waiting_.push_back([=, this] { keep(array, value_of(kernel_[id].c)); });
+    waiting_.push_back([=, this] { keep(array, value_of(source[id].c)); });
     streams_.push_back({.code = Code::store_vector,
                         .type = it.type,
                         .a = value_of(it.a).id,
@@ -278,52 +269,53 @@ class Cutter {
 
   /// An instruction that differs between lanes, outside any construct that runs lane by lane.
   void spread(Id id) {
-    const ir::Instruction& it = kernel_[id];
+    const ir::Instruction& it = source[id];
     if (it.code == Code::maths) return call_maths(id);
     if (plan_[id].streams) return stream(id);
     if (it.code == Code::local) {
-      const Memory array = out_.local(it.type, static_cast<std::int64_t>(it.immediate) * needs_.width);
-      copies_[id] = {.value = array.declaration, .array = array};
+      const Memory array = local(it.type, static_cast<std::int64_t>(it.immediate) * needs_.width);
+      replace(id, array.declaration);
+      copies_[id] = {.array = array};
     } else if (it.code == Code::variable) {
       copies_[id].array = make_array(it.type);
       reread_[id] = true;
-      waiting_.push_back([=, this] { keep(copies_[id].array, value_of(kernel_[id].a)); });
+      waiting_.push_back([=, this] { keep(copies_[id].array, value_of(source[id].a)); });
     } else if (!plan_[id].is_cheap) {
       const bool kept = needs_.kept[id] && it.code != Code::set && it.code != Code::store;
       if (kept) copies_[id].array = make_array(it.type);
       waiting_.push_back([=, this, is_masked = masked()] {
-        is_masked ? copy_masked(id) : copy(id);
-        if (kept) keep(copies_[id].array, copies_[id].value);
+        is_masked ? copy_masked(id) : copy_for_lane(id);
+        if (kept) keep(copies_[id].array, latest(id));
       });
     }
   }
 
   void cut_body() {
     for (Id id = lanes_ + 1; id < divergence_[lanes_].end; ++id) {
-      const ir::Instruction& it = kernel_[id];
+      const ir::Instruction& it = source[id];
       if (plan_[id].lifted) {
         open(id);
       } else if (opens_construct(it.code)) {
         waiting_.push_back([=, this, is_masked = masked()] {
-          is_masked ? out_.when(active(), [&] { copy_construct(id); }) : copy_construct(id);
+          is_masked ? when(active(), [&] { copy_construct(id); }) : copy_construct(id);
         });
         if (plan_[id].is_left) resume_if_idle();
         id = divergence_[id].end;
       } else if (it.code == Code::otherwise || it.code == Code::end) {
         close(id);
       } else if (it.code == Code::leave) {
-        leave(id);
+        leave_masked(id);
       } else if (!divergence_.is_uniform(id)) {
         spread(id);
       } else {
         // Anything else that is uniform can go ahead of the waiting work.
-        const bool sees_stores = it.code == Code::load && !(kernel_[it.a].flags & ir::read_only);
+        const bool sees_stores = it.code == Code::load && !(source[it.a].flags & ir::read_only);
         if (sees_stores || it.code == Code::store || it.code == Code::set) flush();
-        copy(id);
+        copy_for_lane(id);
       }
     }
     flush();
-    for (const ir::Instruction& store : streams_) out_.append(store);
+    for (const ir::Instruction& store : streams_) append(store);
     streams_.clear();
   }
 
@@ -331,19 +323,19 @@ class Cutter {
   Value strip_width() {
     for (Id id = lanes_; id < divergence_[lanes_].end; ++id) {
       if (!plan_[id].streams) continue;
-      if (needs_.width * size_of(kernel_[id].type) < line_bytes) break;
+      if (needs_.width * size_of(source[id].type) < line_bytes) break;
       return needs_.width - place_in_line(id);
     }
-    return out_.literal(DType::int64, needs_.width);
+    return literal(DType::int64, needs_.width);
   }
 
   void cut(Id lanes) {
-    const ir::Variable next = out_.variable(value_of(kernel_[lanes].a));
-    const Value end = value_of(kernel_[lanes].b);
+    const ir::Variable next = variable(value_of(source[lanes].a));
+    const Value end = value_of(source[lanes].b);
     lanes_ = lanes;
-    out_.repeat([&](Value strips) {
+    repeat([&](Value strips) {
       first_ = next.get();
-      out_.when(first_ >= end, [&] { out_.leave(strips); });
+      when(first_ >= end, [&] { leave(strips); });
       count_ = minimum(end - first_, strip_width());
       next.set(first_ + count_);
       parked_ = make_array(DType::int32);
@@ -355,27 +347,25 @@ class Cutter {
   /// Runs the lanes before a cache line's start on their own, so that no later vector is stored across two.
   void align(Id lanes) {
     const Id store = plan_[lanes].aligned_store;
-    const int size = size_of(kernel_[store].type);
-    const Value end = value_of(kernel_[lanes].b);
-    first_ = value_of(kernel_[lanes].a);
+    const int size = size_of(source[store].type);
+    const Value end = value_of(source[lanes].b);
+    first_ = value_of(source[lanes].a);
     lanes_ = lanes;
     const Value head = (0 - place_in_line(store)) & (line_bytes / size - 1);
     lanes_ = ir::none;
     const Value middle = select(end - first_ >= shortest_aligned_bytes / size, first_ + head, first_);
-    out_.loop((middle == first_).to(DType::int64), end.like(2), 1, [&](Value part) {
-      ir::Instruction opening = kernel_[lanes];
+    loop((middle == first_).to(DType::int64), end.like(2), 1, [&](Value part) {
+      ir::Instruction opening = source[lanes];
       opening.a = select(part == 0, first_, middle).id;
       opening.b = select(part == 0, middle, end).id;
-      define(lanes, out_.append(opening));
-      for (Id id = lanes + 1; id <= divergence_[lanes].end; ++id) copy(id);
+      define(lanes, append(opening));
+      for (Id id = lanes + 1; id <= divergence_[lanes].end; ++id) copy_for_lane(id);
     });
   }
 
-  const ir::Kernel& kernel_;
   const Divergence& divergence_;
   const StripPlan& plan_;
   const Needs& needs_;
-  ir::Builder out_;
   std::vector<Copy> copies_;
   std::vector<bool> reread_;
 
@@ -396,8 +386,8 @@ ir::Kernel cut_into_strips(const ir::Kernel& kernel) {
   const Divergence divergence(kernel);
   const StripPlan plan(kernel, divergence);
   const Needs everything{std::vector<bool>(kernel.code.size(), true)};
-  const Needs needs = Cutter(kernel, divergence, plan, everything).needs();
-  return Cutter(kernel, divergence, plan, needs).result();
+  const Needs needs = StripMiner(kernel, divergence, plan, everything).needs();
+  return StripMiner(kernel, divergence, plan, needs).finish();
 }
 
 }  // namespace offhand::backends::cpu

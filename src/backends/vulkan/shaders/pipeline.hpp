@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "backends/vulkan/shaders/dialect.hpp"
+#include "backends/vulkan/timeline.hpp"
+#include "runtime/device/backend.hpp"
+
+namespace offhand::backends::vulkan {
+
+/// A compiled kernel. Its SPIR-V and the driver's own code for it are kept in the disk cache.
+class Pipeline final : public runtime::Executable {
+ public:
+  /// `alarm` is as for `source_of`.
+  Pipeline(ContextPtr context, std::shared_ptr<Timeline> timeline, const ir::Kernel& kernel, bool alarm);
+  ~Pipeline() override;
+
+  const ArgumentLayout& arguments() const { return arguments_; }
+  /// `pushed` holds all the push constants, of which this fills in the first.
+  void dispatch(std::span<std::uint64_t> pushed, std::int64_t first_block, std::int64_t blocks,
+                double work) const;
+
+ private:
+  /// Returns the driver's cache, if it was given none.
+  std::string create(std::string_view spirv, std::string_view driver_cache, int threads);
+
+  ContextPtr context_;
+  std::shared_ptr<Timeline> timeline_;
+  ArgumentLayout arguments_;
+  Owned<VkPipelineLayout> layout_;
+  Owned<VkPipeline> pipeline_;
+  mutable bool has_run_ = false;
+};
+
+}  // namespace offhand::backends::vulkan

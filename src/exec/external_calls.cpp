@@ -1,0 +1,80 @@
+#include "exec/external_calls.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "exec/internal.hpp"
+#include "runtime/device/counters.hpp"
+#include "support/log.hpp"
+
+namespace offhand::exec {
+namespace {
+
+bool allows_blas() {
+  const char* setting = std::getenv("OFFHAND_BLAS");
+  const std::string_view text = setting != nullptr ? setting : "";
+  if (text.empty() || text == "0" || text == "1") return text != "0";
+  throw DeviceError(fmt::format("OFFHAND_BLAS must be 0 or 1, but is {:?}", text));
+}
+
+runtime::Library* library_for(runtime::Device& device, const runtime::Routine& routine, DType dtype) {
+  if (std::holds_alternative<runtime::Matmul>(routine) && !allows_blas()) return nullptr;
+  return device.queue().library_for(routine, dtype);
+}
+
+}  // namespace
+
+bool has_library(runtime::Device& device, const runtime::Routine& routine, DType dtype) {
+  const DeviceLock lock(device);
+  return library_for(device, routine, dtype) != nullptr;
+}
+
+std::unique_ptr<ExternalStep> ExternalStep::find(runtime::Device& device, const graph::Snapshot& snapshot,
+                                                 const planning::Group& group) {
+  std::optional<lower::BoundCall> bound = lower::as_external_call(snapshot, group);
+  runtime::Library* library =
+      bound ? library_for(device, bound->call.routine, bound->call.arrays[0].dtype) : nullptr;
+  std::unique_ptr<runtime::Handler> handler = library != nullptr ? library->prepare(bound->call) : nullptr;
+  if (!handler) return nullptr;
+
+  auto step = std::make_unique<ExternalStep>();
+  step->call_ = std::move(bound->call);
+  step->library_name_ = library->name();
+  step->accesses_ = std::move(bound->accesses);
+  step->scratch_bytes_ = std::move(bound->scratch_bytes);
+  if (const auto bytes = static_cast<std::int64_t>(handler->workspace_bytes()); bytes > 0) {
+    const auto value = static_cast<int>(snapshot.values.size() + step->scratch_bytes_.size());
+    step->accesses_.push_back(lower::access_of(value, DType::uint8, graph::row_major({bytes}), true));
+    step->scratch_bytes_.push_back(bytes);
+  }
+  step->handlers_[runtime::current_stream] = std::move(handler);
+  return step;
+}
+
+void ExternalStep::run(runtime::Device& device, std::span<const runtime::Region> regions,
+                       const char* operation) {
+  std::unique_ptr<runtime::Handler>& handler = handlers_[runtime::current_stream];
+  if (!handler) {
+    runtime::Library* library = device.queue().library_for(call_.routine, call_.arrays[0].dtype);
+    if (library != nullptr) handler = library->prepare(call_);
+    if (!handler)
+      throw DeviceError(fmt::format("{}: {} failed to start for a Stream", operation, library_name_));
+  }
+  arrays_.clear();
+  std::size_t operands = 0;
+  for (const lower::BufferAccess& access : accesses_) {
+    arrays_.push_back(regions[access.value].part(access.offset, access.bytes));
+    operands += access.writes ? 0 : 1;
+  }
+  const std::span<const runtime::Region> all = arrays_;
+  device.streams().announce(all.first(operands), all.subspan(operands));
+  if (device.backend().shares_host_memory()) device.queue().wait();  // The library runs on this thread.
+  if (logs(LogTopic::kernel))
+    log(LogTopic::kernel, fmt::format("{} on {}, {}", library_name_, device.name(), handler->describe()));
+  const std::size_t count = call_.arrays.size();
+  runtime::counters.kernels_launched +=
+      handler->run(all.first(count), all.size() > count ? all.back() : runtime::Region{});
+}
+
+}  // namespace offhand::exec

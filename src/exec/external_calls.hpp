@@ -1,0 +1,38 @@
+// The steps of a plan that a device's own library runs.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+
+#include "lower/external.hpp"
+#include "runtime/device/device.hpp"
+#include "runtime/streams/stream_tracker.hpp"
+
+namespace offhand::exec {
+
+class ExternalStep {
+ public:
+  /// Null unless the device has a library that takes the group.
+  static std::unique_ptr<ExternalStep> find(runtime::Device& device, const graph::Snapshot& snapshot,
+                                            const planning::Group& group);
+
+  const char* library_name() const { return library_name_; }
+  std::span<const lower::BufferAccess> accesses() const { return accesses_; }
+  /// As a program's. The workspace is among them.
+  const std::vector<std::int64_t>& scratch_bytes() const { return scratch_bytes_; }
+
+  /// `regions` has one for each value, and then each scratch buffer.
+  void run(runtime::Device& device, std::span<const runtime::Region> regions, const char* operation);
+
+ private:
+  runtime::ExternalCall call_;
+  const char* library_name_ = "";
+  std::vector<lower::BufferAccess> accesses_;  ///< the call's arrays, and then its workspace if it has one
+  std::vector<std::int64_t> scratch_bytes_;
+  /// Each stream has a library of its own.
+  std::array<std::unique_ptr<runtime::Handler>, runtime::stream_count + 1> handlers_;
+  std::vector<runtime::Region> arrays_;
+};
+
+}  // namespace offhand::exec

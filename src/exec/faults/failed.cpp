@@ -1,0 +1,20 @@
+#include "exec/faults/failed.hpp"
+
+#include "exec/internal.hpp"
+
+namespace offhand::exec {
+
+void mark_failed(const graph::View& view, std::string message, bool is_index) {
+  DeviceLock lock(*view.node->device);
+  lock->store(*view.node);
+  view.node->made_by = lock->faults.fail(std::move(message), is_index);
+  // It was raised where it happened, so here only a read need raise it.
+  view.node->made_by->faults[0]->raised = true;
+}
+
+void mark_as_new(const graph::View& view) {
+  const DeviceLock lock(*view.node->device);
+  view.node->made_by = std::move(view.node->written_by);
+}
+
+}  // namespace offhand::exec

@@ -1,0 +1,24 @@
+// How the host gets at a view's elements, for copies and open views alike.
+#pragma once
+
+#include "exec/internal.hpp"
+#include "runtime/memory/span.hpp"
+
+namespace offhand::exec {
+
+runtime::Span bytes_of(const graph::View& view);
+/// The bytes of a stored view, from its lowest to its highest.
+runtime::Region region_of(const graph::View& view);
+/// Whether the host can use the elements where they lie, though the device is not the host. Without
+/// concurrent access, any kernel that starts meanwhile would make a touch of managed memory fatal, so that is
+/// copied.
+bool host_reaches(const graph::Node& node);
+/// Computes and waits for a view, and raises its faults.
+void finish(DeviceLock& lock, const graph::View& view, bool writes = false);
+/// A row-major view that the host reaches, until `close_in_place`.
+std::byte* open_in_place(const graph::View& view, bool writes);
+void close_in_place(const graph::View& view, bool writes);
+/// Copies between a strided view that the host reaches and its elements in row-major order.
+void exchange_strided(const graph::View& view, std::byte* packed, bool writes);
+
+}  // namespace offhand::exec

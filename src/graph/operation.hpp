@@ -1,0 +1,141 @@
+// What computes a pending node: its operands, and the attributes of its own kind.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "graph/layout.hpp"
+#include "runtime/device/external_call.hpp"
+#include "trace/function/function.hpp"
+
+namespace offhand::graph {
+
+struct Node;
+
+struct View {
+  std::shared_ptr<Node> node;
+  Layout layout;
+};
+
+/// How k inputs combine into k results of the same types.
+struct Combiner {
+  Op op = Op::add;  ///< if there is no function
+  /// It takes the k left values and then the k right ones. It has no effects and cannot fault.
+  std::shared_ptr<const trace::Function> function;
+  std::vector<Scalar> identities;
+  /// If not, the operands always keep their order.
+  bool commutative = true;
+};
+
+struct Elementwise {
+  Op op = Op::positive;
+};
+
+struct Constant {
+  Scalar value;
+};
+
+/// Each element's row-major position, converted to the result's type.
+struct Index {};
+
+/// A traced function of the inputs, which may load from and store to the indexed operands.
+struct Map {
+  std::shared_ptr<const trace::Function> function;
+};
+
+/// The results keep the axes, with extent 1.
+struct Reduce {
+  std::uint64_t axes = 0;  ///< a bit for each
+  Combiner combiner;
+};
+
+/// The inclusive prefix scan.
+struct Scan {
+  std::size_t axis = 0;
+  Combiner combiner;
+  bool include_initial = false;  ///< each row starts with the identity, and so is one longer
+};
+
+/// Orders the last axis of one row-major indexed operand. The results are the elements and, if there is a
+/// second, the int64 positions that they came from.
+struct Sort {
+  bool descending = false;
+  bool only_positions = false;
+};
+
+/// Adds the second input, or 1 if there is none, to the bin that the first names.
+struct Histogram {
+  std::int64_t bins = 0;
+};
+
+/// A routine of the indexed operands, which the device's library runs, or else a generated kernel.
+struct External {
+  runtime::Routine routine;
+  std::vector<Shape> shapes;  ///< one for each result
+};
+
+using Attributes = std::variant<Elementwise, Constant, Index, Map, Reduce, Scan, Sort, Histogram, External>;
+
+/// Names each alternative of `Attributes`.
+enum class Kind : std::uint8_t { elementwise, constant, index, map, reduce, scan, sort, histogram, external };
+
+/// It has no operands, so it costs nothing to compute again.
+constexpr bool is_generator(Kind kind) { return kind == Kind::constant || kind == Kind::index; }
+
+/// Each element of a result comes from the inputs at the same point, so it can fuse into any reader.
+constexpr bool is_pointwise(Kind kind) {
+  return kind == Kind::elementwise || kind == Kind::map || is_generator(kind);
+}
+
+/// It has a group to itself, which fuses only what feeds its inputs.
+constexpr bool runs_alone(Kind kind) { return !is_pointwise(kind) && kind != Kind::reduce; }
+
+struct Operation {
+  const char* name = "";      ///< it lasts as long as the process: what the user called, for errors and plans
+  Shape domain;               ///< the shape of every input
+  std::vector<View> inputs;   ///< read at each point of the domain
+  std::vector<View> indexed;  ///< read or written anywhere
+  Attributes attributes;
+
+  struct Result {
+    std::weak_ptr<Node> node;
+    DType dtype;
+  };
+  /// Filled in when recorded, if there are several.
+  std::vector<Result> results;
+
+  Kind kind() const { return static_cast<Kind>(attributes.index()); }
+
+  template <class Typed>
+  const Typed& as() const {
+    return std::get<Typed>(attributes);
+  }
+
+  bool is_elementwise(Op op) const { return kind() == Kind::elementwise && as<Elementwise>().op == op; }
+
+  /// Of a reduction or a scan, and otherwise null.
+  const Combiner* combiner() const {
+    if (kind() == Kind::reduce) return &as<Reduce>().combiner;
+    return kind() == Kind::scan ? &as<Scan>().combiner : nullptr;
+  }
+
+  /// A map's or a combiner's, or null.
+  const trace::Function* function() const {
+    if (kind() == Kind::map) return as<Map>().function.get();
+    return combiner() != nullptr ? combiner()->function.get() : nullptr;
+  }
+
+  bool writes_indexed(int which) const { return kind() == Kind::map && function()->writes_indexed(which); }
+
+  /// A bit for each axis that it reduces, scans or sorts.
+  std::uint64_t axes() const;
+  Shape result_shape(int result) const;
+  /// What it adds to `PendingCost::operations`. No function is long enough to be cut on its own.
+  int weight() const;
+};
+
+Operation copy_operation(const char* name, View view);
+
+}  // namespace offhand::graph

@@ -1,0 +1,36 @@
+// Recording: adds pending nodes to the graph, and starts no work. Call these under the device's lock, but for
+// the first two.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "graph/node.hpp"
+#include "graph/readers.hpp"
+#include "graph/taint.hpp"
+
+namespace offhand::graph {
+
+/// With neither a producer nor storage.
+std::shared_ptr<Node> make_node(DType dtype, std::int64_t size, runtime::Device& device);
+
+/// A pending `Constant` or `Index`.
+Handle generate(Operation operation, DType dtype, runtime::Device& device, bool unplaced);
+
+/// What the results of an operation take from its operands.
+struct Inheritance {
+  /// Throws if an open view forbids reading one.
+  explicit Inheritance(const Operation& operation);
+
+  PendingCost pending_cost;
+  bool unplaced = true;
+  bool paged = false;
+  std::vector<FaultTokenPtr> failed_writes;  ///< those to the operands that may not have been raised yet
+  Taints taints;
+};
+
+/// One result of the operation, as a distinct row-major array.
+Handle add_result(std::shared_ptr<const Operation> producer, int result, DType dtype,
+                  const Inheritance& inherited, runtime::Device& device);
+
+}  // namespace offhand::graph

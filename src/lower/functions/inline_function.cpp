@@ -1,0 +1,222 @@
+#include "lower/functions/inline_function.hpp"
+
+#include <algorithm>
+
+#include "lower/functions/inliner.hpp"
+#include "lower/functions/reports.hpp"
+
+namespace offhand::lower {
+
+using trace::Action;
+using trace::Bounds;
+
+std::vector<Number> Inliner::run(std::span<const Argument> arguments, ir::Value element) {
+  for (const Statement& statement : function_.body) {
+    if (statement.action == Action::assign) variables_[statement.operands[0]].changes = true;
+  }
+  for (int parameter = 0; parameter < function_.parameters; ++parameter)
+    define(parameter, arguments[parameter]);
+  if (function_.can_fault()) {
+    write_guarded_body(element);
+  } else {
+    write_body();
+  }
+  std::vector<Number> results;
+  results.reserve(function_.results.size());
+  for (const int result : function_.results) results.push_back(read(result).number);
+  return results;
+}
+
+void Inliner::define(int variable, const Argument& value) {
+  Variable& state = variables_[variable];
+  if (state.cell) {
+    state.cell->set(value.number);
+  } else if (state.changes) {
+    state.cell.emplace(value.number);
+  }
+  state.fixed = value;
+}
+
+Argument Inliner::read(int variable) const {
+  const Variable& state = variables_[variable];
+  return state.cell && (state.changes || !guard_) ? Argument{state.cell->get()} : state.fixed;
+}
+
+ir::Value Inliner::read_real(int variable) const { return read(variable).number.real; }
+
+void Inliner::write_guarded_body(ir::Value element) {
+  for (const int result : function_.results) {
+    Variable& state = variables_[result];
+    if (result >= function_.parameters && !state.cell)
+      state.cell.emplace(writer_.zero(function_.variables[result]));
+  }
+  for (ir::Variable* field : {&fault_place_, &fault_index_, &fault_extent_}) {
+    *field = writer_.variable(writer_.literal(DType::uint64, 0));
+  }
+  element_ = element;
+  // Otherwise a shader compiler makes every good element carry the fields to the report.
+  reports_at_check_ =
+      writer_.context.target.model == ir::Model::grid && function_.checks() == 1 && !function_.loops();
+  writer_.region([&](ir::Value region) {
+    guard_ = region;
+    write_body();
+    guard_ = {};
+  });
+  if (!reports_at_check_) writer_.when(fault_place_.get() != 0, [&] { report(); });
+}
+
+void Inliner::report() {
+  report_fault(writer_, operation_,
+               {fault_place_.get(), fault_index_.get(), fault_extent_.get(), element_.to(DType::uint64)});
+}
+
+void Inliner::fail_when(ir::Value bad, std::size_t axis, ir::Value index, ir::Value extent) {
+  if (suspect_) return suspect_->set(suspect_->get() | bad);
+  writer_.when(bad, [&] {
+    fault_place_.set(axis << 32 | (position_ + 1));
+    if (index) {
+      fault_index_.set(index.to(DType::uint64));
+      fault_extent_.set(extent.to(DType::uint64));
+    }
+    if (reports_at_check_) report();
+    writer_.leave(guard_);
+  });
+}
+
+const Indexed& Inliner::table(int which) {
+  std::optional<Indexed>& table = tables_[which];
+  if (table) return *table;
+  const graph::View& view = recorded_.indexed[which];
+  const graph::Layout& layout = view.layout;
+  table.emplace(Indexed{writer_.elements_of(writer_.context.snapshot.indexed(operation_, which),
+                                            view.node->dtype, layout, function_.writes_indexed(which))});
+  const graph::Reach reach = graph::reach_of(layout);
+  const bool small =
+      (reach.end - reach.begin) * part_count(view.node->dtype) <= INT32_MAX &&
+      std::ranges::all_of(layout.shape, [](std::int64_t extent) { return extent <= INT32_MAX; });
+  const DType type = small ? DType::int32 : DType::int64;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    const std::int64_t stride = layout.strides[axis];
+    table->extents.push_back(writer_.argument(type, layout.shape[axis]));
+    table->strides.push_back(stride == 1 ? writer_.literal(type, 1) : writer_.argument(type, stride));
+  }
+  return *table;
+}
+
+/// Checks the statement's indices, and yields the offset that they name.
+ir::Value Inliner::locate(const Indexed& array, const Statement& statement) {
+  ir::Value offset = writer_.literal(array.extents.empty() ? DType::int32 : array.extents[0].type(), 0);
+  for (std::size_t axis = 0; axis < array.extents.size(); ++axis) {
+    const ir::Value given = read_real(statement.operands[axis]);
+    const ir::Value extent = array.extents[axis];
+    const bool narrow = size_of(given.type()) <= 4 && extent.type() == DType::int32;
+    ir::Value index = given.to(narrow ? DType::int32 : DType::int64);
+    const ir::Value limit = extent.to(index.type());
+    if (statement.bounds == Bounds::from_end && is_signed(given.type())) {
+      index = select(index < 0, index + limit, index);
+    }
+    const bool is_safe = given.id == safe_counter_.id && is_table_access(statement);
+    if (statement.bounds != Bounds::trusted && !is_safe) {
+      // As unsigned numbers, negative indices are too large.
+      const DType bits = narrow ? DType::uint32 : DType::uint64;
+      fail_when(index.to(bits) >= limit.to(bits), axis, given, extent);
+      if (suspect_) index = minimum(index.to(bits), limit.to(bits) - 1);
+    }
+    offset = offset + index.to(offset.type()) * array.strides[axis];
+  }
+  return offset;
+}
+
+void Inliner::declare_local(int which) {
+  const auto [dtype, size] = function_.locals[which];
+  const ir::Value extent = writer_.literal(DType::int32, size);
+  const Elements elements = writer_.local_elements(dtype, std::max<std::int64_t>(size, 1));
+  writer_.loop(0, extent, 1, [&, dtype = dtype](ir::Value at) { elements.store(at, writer_.zero(dtype)); });
+  locals_[which] = {elements, {extent}, {extent.like(1)}};
+}
+
+void Inliner::access(const Indexed& array, const Statement& statement) {
+  if (const auto group = groups_.find(position_); group != groups_.end())
+    return define(statement.result, {group->second.load(round_)});
+  const ir::Value offset = locate(array, statement);
+  if (statement.action == Action::load || statement.action == Action::load_local) {
+    return define(statement.result, {array.elements.load(offset)});
+  }
+  const Number value = read(statement.operands.back()).number;
+  if (statement.action != Action::atomic) return array.elements.store(offset, value);
+  const int slot = static_cast<int>(writer_.kernel()[array.elements.memory.declaration.id].immediate);
+  const Number old = statement.op == Op::equal
+                         ? compare_and_swap(slot, offset, read(statement.operands.end()[-2]).number, value)
+                         : apply_atomically(statement.op, slot, offset, value);
+  if (statement.result >= 0) define(statement.result, {old});
+}
+
+void Inliner::apply(const Statement& statement) {
+  if (statement.op == Op::positive) return define(statement.result, read(statement.operands[0]));
+  std::vector<Argument> operands;
+  operands.reserve(statement.operands.size());
+  for (const int operand : statement.operands) operands.push_back(read(operand));
+  define(statement.result,
+         {apply_to(writer_, statement.op, function_.variables[statement.result], operands)});
+}
+
+ir::Value Inliner::open(const ir::Instruction& construct) {
+  return open_.emplace_back(writer_.append(construct));
+}
+
+void Inliner::print(const Statement& statement) {
+  std::vector<Number> numbers;
+  numbers.reserve(statement.operands.size());
+  for (const int operand : statement.operands) numbers.push_back(read(operand).number);
+  report_line(writer_, operation_, prints_++, numbers);
+}
+
+void Inliner::write(const Statement& statement) {
+  switch (statement.action) {
+    case Action::constant: {
+      const ConstantId id{operation_, ConstantId::List::function, statement.index};
+      return define(statement.result, {writer_.constant(id, function_.variables[statement.result]), id});
+    }
+    case Action::apply: return apply(statement);
+    case Action::assign: return define(statement.operands[0], read(statement.operands[1]));
+    case Action::when: open({.code = ir::Code::when, .a = read_real(statement.operands[0]).id}); return;
+    case Action::otherwise: return writer_.statement(ir::Code::otherwise);
+    case Action::loop:
+      return writer_.context.target.model == ir::Model::grid ? write_loop_on_grid(statement)
+                                                             : write_loop_in_tasks(statement);
+    case Action::repeat: open({.code = ir::Code::repeat, .flags = ir::unbounded}); return;
+    case Action::leave_unless:
+      return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(open_.back()); });
+    case Action::end: open_.pop_back(); return writer_.statement(ir::Code::end);
+    case Action::load:
+    case Action::store:
+    case Action::atomic: return access(table(statement.index), statement);
+    case Action::declare_local: return declare_local(statement.index);
+    case Action::load_local:
+    case Action::store_local: return access(locals_[statement.index], statement);
+    case Action::check: return fail_when(~read_real(statement.operands[0]), 0, {}, {});
+    case Action::print: return print(statement);
+  }
+}
+
+void Inliner::write_body() {
+  for (position_ = 0; position_ < function_.body.size(); ++position_) write(function_.body[position_]);
+}
+
+Number apply_to(Writer& writer, Op op, DType result, std::span<const Argument> arguments) {
+  if (arguments.size() == 2 && takes_divisor(op, result)) {
+    if (const std::optional<ConstantId>& divisor = arguments[1].constant) {
+      return apply_with_divisor(op, arguments[0].number, arguments[1].number, writer.divisor(*divisor));
+    }
+  }
+  std::array<Number, 3> operands;
+  std::ranges::transform(arguments, operands.begin(), &Argument::number);
+  return apply(op, result, std::span(operands).first(arguments.size()));
+}
+
+std::vector<Number> inline_function(Writer& writer, int operation, std::span<const Argument> arguments,
+                                    ir::Value element) {
+  return Inliner(writer, operation).run(arguments, element);
+}
+
+}  // namespace offhand::lower

@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <bit>
+
+#include "lower/grid/batch.hpp"
+#include "lower/grid/schedules.hpp"
+
+namespace offhand::lower::grid {
+namespace {
+
+/// A block is `across` threads wide and `down` deep. Each thread takes `width` neighbouring rows.
+struct ColumnGeometry {
+  int width = 1;
+  int runs = 8;
+  int across = 1;
+  int down = 1;
+  std::int64_t strips = 1;  ///< blocks side by side
+  std::int64_t rounds = 1;
+  std::int64_t pieces = 1;
+};
+
+ColumnGeometry column_geometry(const ReductionShape& shape) {
+  constexpr std::int64_t most_rounds = 64;
+  constexpr std::int64_t blocks_to_aim_for = 2048;
+
+  ColumnGeometry geometry;
+  if (shape.columns % 4 == 0) geometry = {.width = 4, .runs = 4};
+  const auto wanted = std::bit_ceil<std::uint64_t>(shape.columns / geometry.width);
+  geometry.down =
+      block_threads / static_cast<int>(std::min<std::uint64_t>(wanted, geometry.width == 1 ? 64 : 32));
+  while (geometry.down > 1 && std::int64_t{geometry.down} * geometry.runs > shape.length) geometry.down /= 2;
+  geometry.across = block_threads / geometry.down;
+  geometry.strips = ceil_divide(shape.rows, std::int64_t{geometry.across} * geometry.width);
+
+  const std::int64_t batches = ceil_divide(shape.length, std::int64_t{geometry.down} * geometry.runs);
+  geometry.rounds = batches;
+  if (batches > (geometry.strips < blocks_to_aim_for / 2 ? 16 : most_rounds)) {
+    geometry.rounds = std::clamp<std::int64_t>(batches * geometry.strips / blocks_to_aim_for, 4, most_rounds);
+  }
+  geometry.pieces = ceil_divide(batches, geometry.rounds);
+  return geometry;
+}
+
+/// Leaves each row's total with the threads of the block's top line.
+void combine_down(Writer& writer, const Fold& fold, const ColumnGeometry& geometry,
+                  const TupleMemory& totals) {
+  if (geometry.down == 1) return;
+  const ir::Value thread = writer.thread_index();
+  const TupleMemory posted = fold.shared(block_threads);
+  writer.unroll(geometry.width, [&](ir::Value step) {
+    posted.store(thread, totals.load(step));
+    const ir::Value levels = thread.like(std::countr_zero(static_cast<unsigned>(geometry.down)));
+    const auto combine_level = [&](ir::Value level) {
+      const ir::Value gap = thread.like(1) << level;
+      writer.statement(ir::Code::barrier);
+      writer.when((thread / geometry.across & (gap + gap - 1)) == 0, [&] {
+        posted.store(thread, fold.combine(posted.load(thread), posted.load(thread + gap * geometry.across)));
+      });
+    };
+    writer.loop(0, levels, 1, combine_level);
+    totals.store(step, posted.load(thread));
+    writer.statement(ir::Code::barrier);
+  });
+}
+
+void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry& geometry) {
+  Writer writer(context, kernel.group, kernel.stage(), block_threads);
+  Body body(writer);
+  const DType index = body.narrowest_index;
+  const Space rows(writer, index, body.axes(~kernel.group.axes));
+  const Space along(writer, index, body.axes(kernel.reduced_order));
+  const Pass pass = passes_of(writer, body)[0];
+  const Fold& fold = pass.fold;
+  const int width = geometry.width;
+
+  const IndexDivisor strips(writer, index, geometry.strips);
+  const ir::Value block = writer.block_index().to(index);
+  const ir::Value piece = strips.quotient(block);
+  const ir::Value depth = (writer.thread_index() / geometry.across).to(index);
+  const ir::Value first_row = ((block - piece * strips.divisor()) * geometry.across +
+                               (writer.thread_index() % geometry.across).to(index)) *
+                              width;
+  const ir::Value rounds = writer.argument(index, geometry.rounds);
+  const ir::Value turns = rounds * geometry.runs;
+  const std::vector<Pattern> patterns = patterns_of(writer, body, width, rows, &along);
+
+  const auto start_sums = [&] {
+    TupleMemory sums = fold.local(width);
+    writer.unroll(width, [&](ir::Value step) { sums.store(step, fold.identity()); });
+    return sums;
+  };
+  const TupleMemory totals = start_sums();
+  const auto run_round = [&](ir::Value round) {
+    const auto place = [&](ir::Value run, ir::Value step) {
+      const ir::Value turn = round * geometry.runs + run.to(index);
+      const ir::Value position = piece * turns * geometry.down +
+                                 (fold.commutative() ? turn * geometry.down + depth : depth * turns + turn);
+      return Batch::Place{rows.at(first_row + step.to(index)) + along.at(position),
+                          (first_row < rows.count()) & (position < along.count())};
+    };
+    const TupleMemory sums = start_sums();
+    const auto add = [&](Known& known, ir::Value, ir::Value step) {
+      sums.store(step, fold.combine(sums.load(step), fold.take_inputs(known)));
+    };
+    Batch(writer, body, {geometry.runs, width, false, patterns, place})
+        .visit(body.nothing_known(), {pass.roots, pass.outputs, {}, add});
+    writer.unroll(
+        width, [&](ir::Value step) { totals.store(step, fold.combine(totals.load(step), sums.load(step))); });
+  };
+  writer.loop(0, rounds, 1, run_round, 1);
+  combine_down(writer, fold, geometry, totals);
+
+  const ir::Value stores = (depth == 0) & (first_row < rows.count());
+  if (kernel.pieces > 1) {
+    const TupleMemory partials = fold.global(kernel.partials, kernel.shape.rows * kernel.pieces, true);
+    writer.when(stores, [&] {
+      writer.unroll(width, [&](ir::Value step) {
+        partials.store(piece * rows.count() + first_row + step.to(index), totals.load(step));
+      });
+    });
+  } else {
+    const std::vector<int> outputs = row_outputs_of(kernel.group);
+    const auto place = [&](ir::Value, ir::Value step) {
+      return Batch::Place{rows.at(first_row + step.to(index)), stores};
+    };
+    const auto supply = [&](Known& known, ir::Value, ir::Value step) {
+      fold.give_results(known, totals.load(step));
+    };
+    Batch(writer, body, {1, width, false, patterns, place})
+        .visit(body.nothing_known(), {body.fused_values_of(outputs), outputs, supply});
+  }
+  writer.launch(geometry.strips * kernel.pieces, body.work());
+}
+
+}  // namespace
+
+ReductionSchedule reduce_columns(const ReductionShape& shape) {
+  const ColumnGeometry geometry = column_geometry(shape);
+  return {geometry.pieces, true,
+          [geometry](Context& context, const ReductionKernel& kernel) { write(context, kernel, geometry); }};
+}
+
+}  // namespace offhand::lower::grid

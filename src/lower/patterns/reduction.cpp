@@ -1,0 +1,154 @@
+#include "lower/patterns/reduction.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace offhand::lower {
+namespace {
+
+bool reduces(const graph::Snapshot& snapshot, const FusedValue& fused) {
+  return fused.operation >= 0 && snapshot.operation(fused.operation).kind() == graph::Kind::reduce;
+}
+
+bool is_transposed(const graph::Layout& layout) {
+  std::int64_t outer_gap = INT64_MAX;
+  for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
+    const std::int64_t gap = std::abs(layout.strides[axis]);
+    if (layout.shape[axis] == 1 || gap == 0) continue;
+    if (gap > outer_gap) return true;
+    outer_gap = gap;
+  }
+  return false;
+}
+
+/// The order in memory that the schedule follows. Unless the largest load is transposed it is row-major, so
+/// that a sum has the same bits whether its input is fused with it or stored.
+graph::Layout main_layout(const Group& group) {
+  const graph::Layout* main = nullptr;
+  std::int64_t most = 0;
+  for (const FusedValue& fused : group.fused_values) {
+    if (fused.operation >= 0) continue;
+    std::int64_t bytes = size_of(fused.dtype);
+    for (std::size_t axis = 0; axis < group.domain.size(); ++axis) {
+      if (fused.layout.strides[axis] != 0) bytes *= group.domain[axis];
+    }
+    if (bytes > most) main = &fused.layout;
+    most = std::max(most, bytes);
+  }
+  return main != nullptr && is_transposed(*main) ? *main : graph::row_major(group.domain);
+}
+
+ReductionKernel examine(const Context& context, const Group& group) {
+  const Shape& domain = group.domain;
+  ReductionKernel kernel{group,
+                         {extent_along(domain, ~group.axes), extent_along(domain, group.axes)},
+                         axes_in(domain, group.axes)};
+  const graph::Layout main = main_layout(group);
+  const auto gap = [&](int axis) {
+    return domain[axis] == 1 || main.strides[axis] == 0 ? INT64_MAX : std::abs(main.strides[axis]);
+  };
+
+  const auto keeps_order = [&](const FusedValue& fused) {
+    return reduces(context.snapshot, fused) && !context.operation(fused.operation).combiner()->commutative;
+  };
+  if (std::ranges::none_of(group.fused_values, keeps_order))
+    std::ranges::stable_sort(kernel.reduced_order, std::greater{}, gap);
+
+  const Axes rows(domain, axes_in(domain, ~group.axes), std::array{&main});
+  std::int64_t reduced_gap = INT64_MAX;
+  for (const int axis : kernel.reduced_order) reduced_gap = std::min(reduced_gap, gap(axis));
+  const std::int64_t row_gap = std::abs(rows.inner_stride(0));
+  if (row_gap != 0 && row_gap < reduced_gap && !revisits_rows(context.snapshot, group))
+    kernel.shape.columns = rows.inner_extent();
+  return kernel;
+}
+
+}  // namespace
+
+bool revisits_rows(const graph::Snapshot& snapshot, const Group& group) {
+  std::vector<bool> late(group.fused_values.size());
+  for (std::size_t at = 0; at < group.fused_values.size(); ++at) {
+    const FusedValue& fused = group.fused_values[at];
+    const bool reads_late = std::ranges::any_of(fused.inputs, [&](int input) { return late[input]; });
+    if (reads_late && reduces(snapshot, fused)) return true;
+    late[at] = reads_late || reduces(snapshot, fused) || (fused.leader >= 0 && late[fused.leader]);
+  }
+  return std::ranges::any_of(group.outputs,
+                             [&](const Output& output) { return !output.per_row && late[output.fused]; });
+}
+
+Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, bool columns) {
+  const Group& group = first.group;
+  const std::vector<int> reduced = axes_in(group.domain, group.axes);
+  Group rest{graph::Kind::reduce, group.name, group.domain, group.axes};
+  for (const int axis : reduced) rest.domain[axis] = 1;
+  rest.domain[reduced[0]] = first.pieces;
+
+  graph::Layout partial = row_numbers(rest.domain, rest.axes);
+  for (std::int64_t& stride : partial.strides) stride *= columns ? 1 : first.pieces;
+  partial.strides[reduced[0]] = columns ? first.shape.rows : 1;
+  const auto narrowed = [&](graph::Layout layout) {
+    layout.shape = rest.domain;
+    for (const int axis : reduced) layout.strides[axis] = 0;
+    return layout;
+  };
+
+  std::vector<bool> needed(group.fused_values.size());
+  for (const Output& output : group.outputs) needed[output.fused] = needed[output.fused] || output.per_row;
+  for (std::size_t at = group.fused_values.size(); at-- > 0;) {
+    const FusedValue& fused = group.fused_values[at];
+    needed[at] = needed[at] || reduces(snapshot, fused);
+    if (!needed[at] || reduces(snapshot, fused)) continue;
+    if (fused.leader >= 0) needed[fused.leader] = true;
+    for (const int input : fused.inputs) needed[input] = true;
+  }
+
+  std::vector<int> renamed(group.fused_values.size(), -1);
+  auto scratch = first.partials.begin();
+  for (std::size_t at = 0; at < group.fused_values.size(); ++at) {
+    if (!needed[at]) continue;
+    FusedValue fused = group.fused_values[at];
+    fused.layout = narrowed(fused.layout);
+    if (fused.leader >= 0) fused.leader = renamed[fused.leader];
+    for (int& input : fused.inputs) {
+      if (reduces(snapshot, fused)) {
+        rest.fused_values.push_back({*scratch++, group.fused_values[input].dtype, partial});
+        input = static_cast<int>(rest.fused_values.size()) - 1;
+      } else {
+        input = renamed[input];
+      }
+    }
+    renamed[at] = static_cast<int>(rest.fused_values.size());
+    rest.fused_values.push_back(std::move(fused));
+  }
+  for (const Output& output : group.outputs) {
+    if (output.per_row)
+      rest.outputs.push_back({renamed[output.fused], output.value, narrowed(output.layout), true});
+  }
+  return rest;
+}
+
+void lower_reduction(Context& context, Group group, ChooseSchedule choose) {
+  while (true) {
+    ReductionKernel kernel = examine(context, group);
+    const ReductionSchedule schedule =
+        choose(group.whole_rows > 0 ? ReductionShape{group.whole_rows, kernel.shape.length} : kernel.shape);
+    kernel.pieces = schedule.pieces;
+    if (kernel.pieces == 1) return schedule.write(context, kernel);
+
+    for (const FusedValue& fused : group.fused_values) {
+      if (!reduces(context.snapshot, fused)) continue;
+      for (const int input : fused.inputs) {
+        const std::int64_t bytes =
+            kernel.shape.rows * kernel.pieces * size_of(group.fused_values[input].dtype);
+        kernel.partials.push_back(context.add_scratch(bytes));
+      }
+    }
+    Group rest = rest_of(context.snapshot, kernel, schedule.columns);
+    std::erase_if(group.outputs, [](const Output& output) { return output.per_row; });
+    schedule.write(context, kernel);
+    group = std::move(rest);
+  }
+}
+
+}  // namespace offhand::lower

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "lower/patterns/fold.hpp"
+
+namespace offhand::lower {
+
+/// The shape of a reduction, from which a schedule is chosen.
+struct ReductionShape {
+  std::int64_t rows = 1;
+  std::int64_t length = 1;
+  /// If neighbouring rows lie side by side in memory, as a matrix's columns do: how many in a run. Else 0.
+  std::int64_t columns = 0;
+};
+
+/// One kernel of a reduction. If rows are cut into pieces it stores a partial result for each, and the next
+/// kernel reduces those.
+struct ReductionKernel {
+  const Group& group;
+  ReductionShape shape;
+  std::vector<int> reduced_order;  ///< the reduced axes, outermost first
+  std::int64_t pieces = 1;
+  /// Scratch buffers, laid out as pieces x rows when reducing abreast, and otherwise as rows x pieces.
+  std::vector<int> partials;
+
+  const char* stage() const { return pieces > 1 ? "_pieces" : ""; }
+};
+
+struct ReductionSchedule {
+  std::int64_t pieces = 1;
+  bool columns = false;
+  std::function<void(Context&, const ReductionKernel&)> write;
+};
+
+using ChooseSchedule = ReductionSchedule (*)(const ReductionShape&);
+
+void lower_reduction(Context& context, Group group, ChooseSchedule choose);
+
+/// Whether some point needs the result of its row.
+bool revisits_rows(const graph::Snapshot& snapshot, const Group& group);
+/// The group that reduces the partial results, and computes what follows from them.
+Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, bool columns);
+
+}  // namespace offhand::lower

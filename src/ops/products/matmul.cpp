@@ -1,0 +1,245 @@
+// Checks the shapes of a product, and records it as a reduction or as a matrix product.
+#include "offhand/matmul.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "exec/exec.hpp"
+#include "ops/elementwise/elementwise.hpp"
+#include "ops/numbers.hpp"
+#include "runtime/device/matrix_library.hpp"
+
+namespace offhand::detail {
+namespace {
+
+using graph::Layout;
+
+/// If the two smaller of a product's three extents multiply to no more than this, tiles would be mostly
+/// empty.
+constexpr std::int64_t thin_section = 16;
+/// Without a library, nothing but a reduction shares a deep product with so few results among threads.
+constexpr std::int64_t few_results = 256;
+
+const Layout& layout_of(const Operand& array, const char* name) { return ops::view_of(array, name).layout; }
+
+Shape part_of(const Shape& shape, std::size_t begin, std::size_t end) {
+  return std::span(shape.begin() + begin, shape.begin() + end);
+}
+
+Shape joined(Shape first, const Shape& second) {
+  for (const std::int64_t extent : second) first.push_back(extent);
+  return first;
+}
+
+/// With a new axis of extent 1, which `behind` axes follow.
+AnyArray with_unit_axis(const AnyArray& array, std::size_t behind, const char* name) {
+  Layout layout = layout_of(array, name);
+  for (Shape* list : {&layout.shape, &layout.strides}) {
+    list->push_back(1);
+    std::rotate(list->end() - behind - 1, list->end() - 1, list->end());
+  }
+  return ops::wrap_view(array, std::move(layout));
+}
+
+/// For an array that is row-major and that nothing else holds.
+AnyArray in_shape(AnyArray array, const Shape& shape) {
+  return ops::wrap(graph::Handle({ops::view_of(array, "").node, graph::row_major(shape)}));
+}
+
+/// The sum of `left * right` along `axis`, with 16-bit floats multiplied and summed in float32.
+AnyArray sum_of_products(const AnyArray& left, const AnyArray& right, std::int64_t axis, const char* name) {
+  const DType type = left.dtype();
+  AnyArray products = ops::apply(Op::multiply, is_half(type) ? DType::float32 : type, {left, right}, name);
+  return reduce_array(type == DType::boolean ? Reduction::any : Reduction::sum, std::move(products), type,
+                      {.axes = {axis}});
+}
+
+/// One copy costs little beside the product, and lets it read adjacent elements.
+AnyArray packed_if_scattered(AnyArray matrices, const char* name) {
+  const Layout& layout = layout_of(matrices, name);
+  const std::size_t rows = layout.shape.size() - 2;
+  const bool is_ordered =
+      runtime::matrix_order(layout.shape[rows], layout.shape.back(), layout.strides[rows],
+                            layout.strides.back()) &&
+      std::ranges::none_of(layout.strides, [](std::int64_t stride) { return stride < 0; });
+  return is_ordered ? std::move(matrices) : ops::converted(matrices, matrices.dtype(), name);
+}
+
+/// Batch axes that a broadcast repeats become extent 1 again, so that no copy or cast repeats them.
+AnyArray without_repeats(const AnyArray& matrices, const char* name) {
+  Layout layout = layout_of(matrices, name);
+  for (std::size_t axis = 0; axis + 2 < layout.shape.size(); ++axis) {
+    if (layout.strides[axis] == 0) layout.shape[axis] = 1;
+  }
+  return ops::wrap_view(matrices, std::move(layout));
+}
+
+AnyArray tiled_product(const AnyArray& left, const AnyArray& right, const Shape& batch, DType working,
+                       const char* name) {
+  graph::Operation operation{.name = name};
+  for (const AnyArray* operand : {&left, &right}) {
+    const AnyArray matrices =
+        packed_if_scattered(ops::in_type(without_repeats(*operand, name), working, name), name);
+    const graph::View& view = ops::view_of(matrices, name);
+    const Shape& own = view.layout.shape;
+    operation.indexed.push_back(
+        {view.node, graph::broadcast(view.layout, joined(batch, part_of(own, own.size() - 2, own.size())))});
+  }
+  operation.domain = operation.indexed[0].layout.shape;
+  operation.domain.back() = operation.indexed[1].layout.shape.back();
+  operation.attributes = graph::External{runtime::Matmul{}, {operation.domain}};
+  return ops::wrap(exec::record(std::move(operation), working));
+}
+
+/// Both have two axes or more and one type, and their shapes agree. Only the result's size is settled.
+AnyArray product(AnyArray left, const AnyArray& right, Shape batch, const char* name) {
+  const DType type = left.dtype();
+  const Layout& right_layout = layout_of(right, name);
+  const std::int64_t depth = left.shape().back();
+  const std::int64_t columns = right_layout.shape.back();
+  std::int64_t rows = left.shape()[left.shape().size() - 2];
+  ops::check_shape(joined(batch, {rows, columns}), type, name);
+
+  // A batch that meets a single matrix is one tall product, if its rows are evenly spaced.
+  if (!batch.empty() && right_layout.size() == depth * columns && left.size() > 0 &&
+      right_layout.size() > 0) {
+    if (auto tall = graph::reshape(layout_of(left, name), {left.size() / depth, depth})) {
+      rows = tall->shape[0];
+      std::ranges::fill(batch, 1);
+      left = ops::wrap_view(left, std::move(*tall));
+    }
+  }
+
+  std::array extents = {rows, columns, depth};
+  std::ranges::sort(extents);
+  const auto reduced = [&] {
+    return sum_of_products(with_unit_axis(left, 0, name), with_unit_axis(right, 2, name), -2, name);
+  };
+  if (extents[0] <= 1 || extents[1] <= thin_section / extents[0] || element_count(batch) == 0)
+    return reduced();
+
+  const graph::Node& left_node = *ops::view_of(left, name).node;
+  runtime::Device& device = left_node.unplaced ? *ops::view_of(right, name).node->device : *left_node.device;
+  if (exec::has_library(device, runtime::Matmul{}, type))
+    return tiled_product(left, right, batch, type, name);
+  if (is_half(type) && exec::has_library(device, runtime::Matmul{}, DType::float32))
+    return ops::converted(tiled_product(left, right, batch, DType::float32, name), type, name);
+  return rows * columns <= few_results ? reduced() : tiled_product(left, right, batch, type, name);
+}
+
+/// The axes of one operand that are summed over, in the order given, and the others.
+struct Contraction {
+  Contraction(const Shape& shape, const Axes& axes, const char* name) {
+    const std::uint64_t mask = ops::axis_mask(axes, shape.size(), name);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if ((mask >> axis & 1) == 0) kept.push_back(static_cast<std::int64_t>(axis));
+      if (axes.is_all()) summed.push_back(static_cast<std::int64_t>(axis));
+    }
+    for (const std::int64_t axis : axes.listed())
+      summed.push_back(static_cast<std::int64_t>(ops::normalize_axis(axis, shape.size(), name)));
+    for (const std::int64_t axis : kept) kept_extents.push_back(shape[axis]);
+    for (const std::int64_t axis : summed) summed_extents.push_back(shape[axis]);
+  }
+
+  Shape kept;
+  Shape summed;
+  Shape kept_extents;
+  Shape summed_extents;
+};
+
+}  // namespace
+
+AnyArray matmul_arrays(const Operand& left, const Operand& right, DType type) {
+  constexpr const char* name = "matmul";
+  const Shape a = layout_of(left, name).shape;
+  const Shape b = layout_of(right, name).shape;
+  const auto refuse = [&](std::string_view rule) {
+    throw ShapeError(
+        fmt::format("matmul: {}, but the shapes are {} and {}", rule, to_string(a), to_string(b)));
+  };
+  if (a.empty() || b.empty()) refuse("each operand needs at least one axis");
+  const auto batch_of = [](const Shape& shape) {
+    return part_of(shape, 0, std::max<std::size_t>(shape.size(), 2) - 2);
+  };
+  if (a.back() != b[batch_of(b).size()])
+    refuse("the left operand needs as many columns as the right has rows");
+  Shape batch = batch_of(a);
+  try {
+    ops::broadcast_together(batch, batch_of(b), name);
+  } catch (const ShapeError&) {
+    refuse("the axes before the last two must broadcast");
+  }
+
+  Shape shape = batch;
+  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
+  if (b.size() > 1) shape.push_back(b.back());
+  AnyArray rows = ops::in_type(*left.array, type, name);
+  const AnyArray columns = ops::in_type(*right.array, type, name);
+  AnyArray result = product(a.size() > 1 ? std::move(rows) : with_unit_axis(rows, 1, name),
+                            b.size() > 1 ? columns : with_unit_axis(columns, 0, name), batch, name);
+  ops::release(std::array{left, right});
+  return in_shape(std::move(result), shape);
+}
+
+AnyArray tensordot_arrays(const Operand& left, const Operand& right, DType type, const Axes& left_axes,
+                          const Axes& right_axes) {
+  constexpr const char* name = "tensordot";
+  const Contraction a(layout_of(left, name).shape, left_axes, name);
+  const Contraction b(layout_of(right, name).shape, right_axes, name);
+  if (a.summed_extents != b.summed_extents) {
+    throw ShapeError(fmt::format(
+        "tensordot: the summed axes must have equal extents, but are axes {} of shape {} and {} of {}",
+        to_string(a.summed), to_string(left.array->shape()), to_string(b.summed),
+        to_string(right.array->shape())));
+  }
+  const Shape shape = joined(a.kept_extents, b.kept_extents);
+  ops::check_shape(shape, type, name);
+
+  const auto as_matrix = [&](const Operand& array, const Shape& order, const Shape& extents) {
+    return view_reshaped(view_permuted(ops::in_type(*array.array, type, name), order), extents);
+  };
+  const std::int64_t depth = element_count(a.summed_extents);
+  AnyArray result =
+      product(as_matrix(left, joined(a.kept, a.summed), {element_count(a.kept_extents), depth}),
+              as_matrix(right, joined(b.summed, b.kept), {depth, element_count(b.kept_extents)}), {}, name);
+  ops::release(std::array{left, right});
+  return in_shape(std::move(result), shape);
+}
+
+AnyArray tensordot_arrays(const Operand& left, const Operand& right, DType type, std::int64_t count) {
+  const Shape& a = layout_of(left, "tensordot").shape;
+  const Shape& b = layout_of(right, "tensordot").shape;
+  if (count < 0 || count > std::min(std::ssize(a), std::ssize(b))) {
+    throw ShapeError(fmt::format(
+        "tensordot: sums over no more axes than each operand has, but got {} for shapes {} and {}", count,
+        to_string(a), to_string(b)));
+  }
+  Shape last;
+  Shape first;
+  for (std::int64_t axis = 0; axis < count; ++axis) {
+    last.push_back(axis - count);
+    first.push_back(axis);
+  }
+  return tensordot_arrays(left, right, type, last, first);
+}
+
+AnyArray vecdot_arrays(const Operand& left, const Operand& right, DType type, std::int64_t axis) {
+  constexpr const char* name = "vecdot";
+  const auto with_axis_last = [&](const Operand& array) {
+    const Contraction axes(layout_of(array, name).shape, {axis}, name);
+    return view_permuted(ops::in_type(*array.array, type, name), joined(axes.kept, axes.summed));
+  };
+  AnyArray a = with_axis_last(left);
+  const AnyArray b = with_axis_last(right);
+  if (a.shape().back() != b.shape().back()) {
+    throw ShapeError(fmt::format("vecdot: axis {} must have one extent in both, but the shapes are {} and {}",
+                                 axis, to_string(left.array->shape()), to_string(right.array->shape())));
+  }
+  if (is_complex(type)) a = ops::apply(Op::conj, type, {a}, name);
+  AnyArray result = sum_of_products(a, b, -1, name);
+  ops::release(std::array{left, right});
+  return result;
+}
+
+}  // namespace offhand::detail
