@@ -114,10 +114,9 @@ Placement Argument::placement() const {
   return placement_of(given_ != nullptr ? expect(OFFHAND_KIND_DEVICE).as.device : nullptr, operation_);
 }
 
-int Argument::choice(std::initializer_list<const char*> choices) const {
-  if (given_ == nullptr) return 0;
-  const auto found = std::ranges::find(choices, std::string_view(text()));
-  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+std::int64_t Argument::choice(std::span<const std::string> choices) const {
+  const auto found = std::ranges::find(choices, text());
+  if (found != choices.end()) return found - choices.begin();
   throw Error(fmt::format("{}: `{}` must be one of {}, but is \"{}\"", operation_, parameter_,
                           fmt::join(choices.begin(), choices.end(), ", "), text()));
 }

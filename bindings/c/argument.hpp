@@ -3,7 +3,10 @@
 #include <cstdint>
 #include <optional>
 
+#include <span>
+#include <string>
 #include "offhand/detail/tracing.hpp"
+#include "offhand/detail/type_rules.hpp"
 #include "offhand/offhand.h"
 
 namespace offhand::c {
@@ -27,6 +30,8 @@ class Argument {
   detail::Scalar number() const;
   /// A number, or else an array or, while tracing, a value.
   detail::Operand operand() const;
+  detail::Input input() const { return detail::Input(operand()); }
+  detail::Input array_input() const { return detail::Input(array()); }
   std::int64_t integer() const;
   double real() const;
   /// One integer is a list of one.
@@ -35,14 +40,14 @@ class Argument {
   DType dtype() const;
   Device device() const;
   Function function() const;
+  /// The position of the text among `choices`.
+  std::int64_t choice(std::span<const std::string> choices) const;
 
   /// These also take an argument that was left out: as nothing, false, all axes and the default device.
   std::optional<std::int64_t> optional_integer() const;
   bool flag() const;
   Axes axes() const;
   Placement placement() const;
-  /// The position of the text among `choices`; the first if it was left out.
-  int choice(std::initializer_list<const char*> choices) const;
 
  private:
   const offhand_argument& expect(std::int32_t kind) const;

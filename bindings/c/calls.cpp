@@ -3,20 +3,15 @@
 
 #include "handles.hpp"
 #include "operations.hpp"
-#include "types.hpp"
 
 namespace offhand::c {
 namespace {
 
 struct Tables {
   Tables() {
-    add_elementwise(on_arrays);
-    add_making(on_arrays);
-    add_rearranging(on_arrays);
-    add_reductions(on_arrays);
-    add_indexing(on_arrays);
+    add_entries(on_arrays, on_values);
     add_user_functions(on_arrays);
-    add_elementwise(on_values);
+
     add_statements(on_values);
   }
 
@@ -31,7 +26,7 @@ const Tables& tables() {
 }
 
 [[noreturn]] void refuse_name(const char* name, const char* function) {
-  const char* advice = "docs/c.md lists them";
+  const char* advice = "docs/operations.md and docs/c.md list them";
   if (tables().on_values.find(name) != nullptr) advice = "it works on values, through offhand_trace";
   if (tables().on_arrays.find(name) != nullptr) advice = "it works on arrays, through offhand_call";
   throw Error(fmt::format("{} has no operation \"{}\"; {}", function, name, advice));

@@ -6,16 +6,13 @@
 #include <unordered_map>
 #include <variant>
 
+#include "offhand/detail/registry.hpp"
 #include "signature.hpp"
 #include "trace.hpp"
 
 namespace offhand::c {
 
-enum class Results : std::uint8_t {
-  none,
-  one,      ///< but none if the call names an `out`
-  several,  ///< as many as the arguments or the caller decide
-};
+using detail::Results;
 
 template <class Result>
 class Table {
@@ -44,7 +41,6 @@ class Table {
     return found == operations_.end() ? nullptr : found->second.get();
   }
 
- private:
   void insert(std::string signature, Results results, std::function<Result(const Call&)> run) {
     auto operation =
         std::make_unique<Operation>(Operation{Signature(std::move(signature)), results, std::move(run)});
@@ -52,21 +48,20 @@ class Table {
     operations_.emplace(name, std::move(operation));
   }
 
+ private:
   std::unordered_map<std::string_view, std::unique_ptr<Operation>> operations_;
 };
 
-/// Nothing if the operation has no result, or has written it to `out` itself.
-using Made = std::variant<std::monostate, AnyArray, std::vector<AnyArray>>;
-using ArrayTable = Table<Made>;
+/// The result is nothing if the operation has none, or has written it to `out` itself.
+using ArrayTable = Table<detail::Result>;
 using ValueTable = Table<Trace::Entry>;
 
-/// Maths and random numbers, which are in both.
-void add_elementwise(ArrayTable& table);
-void add_elementwise(ValueTable& table);
-void add_making(ArrayTable& table);
-void add_rearranging(ArrayTable& table);
-void add_reductions(ArrayTable& table);
-void add_indexing(ArrayTable& table);
+/// Refuses to put a float in an integer, and the like.
+inline void expect_storable(DType target, const detail::Operand& source, const char* operation) {
+  detail::storable(detail::Promotion::cpp, target, detail::Input(source), operation);
+}
+
+void add_entries(ArrayTable& on_arrays, ValueTable& on_values);
 void add_user_functions(ArrayTable& table);
 void add_statements(ValueTable& table);
 

@@ -11,10 +11,9 @@ Signature::Signature(std::string written) : text(std::move(written)), name(text.
   std::istringstream list(text.substr(name.size() + 1));
   for (std::string word; list >> word;) {
     word.pop_back();  // the comma or the bracket
-    const bool optional = word.ends_with('=');
+    const bool optional = word.find('=') != std::string::npos;
     const bool variadic = word.starts_with('*');
-    std::erase_if(word, [](char letter) { return letter == '=' || letter == '*'; });
-    parameters.push_back({word, optional, variadic});
+    parameters.push_back({word.substr(0, word.find('=')).substr(variadic ? 1 : 0), optional, variadic});
   }
 }
 

@@ -8,10 +8,11 @@
 #include <vector>
 
 #include "argument.hpp"
+#include "offhand/detail/registry.hpp"
 
 namespace offhand::c {
 
-/// Read from text such as "concat(*arrays, axis=)". A parameter with `=` may be left out. One with `*` takes
+/// Read from text such as "concat(*arrays, axis=0)". A parameter with `=` may be left out. One with `*` takes
 /// the positional arguments that the required ones leave, so optional ones then go by keyword only.
 struct Signature {
   struct Parameter {
@@ -51,7 +52,7 @@ class Call {
   const detail::SourcePosition position;
 
  private:
-  static constexpr std::size_t most_parameters = 8;
+  static constexpr std::size_t most_parameters = detail::Entry::most_parameters + 1;  ///< with `out`
 
   void bind_positional(std::span<const offhand_argument> arguments);
   void bind_keyword(const offhand_argument& argument);

@@ -1,8 +1,8 @@
 // What a user function can do besides maths: variables, branches, loops, loads, stores and reports.
 #include <fmt/format.h>
 
+#include <array>
 #include "operations.hpp"
-#include "types.hpp"
 
 namespace offhand::c {
 namespace {
@@ -40,9 +40,11 @@ void add_control_flow(ValueTable& table) {
   table.add("loop(begin, end, body)", [](const Call& call) {
     const Operand bounds[] = {call["begin"].operand(), call["end"].operand()};
     const Function body = call["body"].function();
-    trace_loop(bounds[0], bounds[1], common_type(bounds, call.name()), [&](AnyValue counter) {
-      run_block(body, {&counter, 1});
-    });
+    trace_loop(bounds[0], bounds[1],
+               common_type(Promotion::cpp, std::array{Input(bounds[0]), Input(bounds[1])}, call.name()),
+               [&](AnyValue counter) {
+                 run_block(body, {&counter, 1});
+               });
   });
   table.add("loop_while(condition, body)", [](const Call& call) {
     trace_loop_while(
@@ -62,7 +64,7 @@ void add_control_flow(ValueTable& table) {
 void add_statements(ValueTable& table) {
   table.add("copy(x)", [](const Call& call) {
     const Operand x = call["x"].operand();
-    return new_variable(x, type_of(x));
+    return new_variable(x, Input(x).dtype);
   });
   table.add("assign(target, source)", [](const Call& call) {
     const AnyValue target = Trace::current()->variable(call["target"].value(), call.name());

@@ -3,7 +3,6 @@
 
 #include "offhand/detail/combining.hpp"
 #include "operations.hpp"
-#include "types.hpp"
 
 namespace offhand::c {
 namespace {
@@ -21,7 +20,7 @@ std::vector<AnyArray> combine(const Call& call, Run run, const Options& options)
   std::vector<DType> dtypes;
   for (std::size_t which = 0; which < count && given[which].is == Operand::Is::number; ++which) {
     identities.push_back(given[which].number);
-    c::expect_storable(dtypes.emplace_back(type_of(arrays[which])), given[which], call.name());
+    c::expect_storable(dtypes.emplace_back(Input(arrays[which]).dtype), given[which], call.name());
   }
   if (identities.size() != arrays.size()) {
     throw Error(

@@ -26,10 +26,11 @@ target_include_directories(python_module PRIVATE include)
 target_link_libraries(python_module PRIVATE offhand)
 compile_by_folder(python_module)
 
-file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/offhand offhand/*.py*
-     offhand/py.typed)
-file(MAKE_DIRECTORY ${package})
+file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/offhand offhand/*.py
+     offhand/*.pyi offhand/py.typed)
 foreach(name IN LISTS package_files)
+  cmake_path(GET name PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/offhand/${name} ${package}/${name} SYMBOLIC)
 endforeach()
 

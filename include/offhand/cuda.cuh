@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "offhand/detail/cuda_calls.cuh"
+#include "offhand/detail/cuda/calls.cuh"
 #include "offhand/detail/foreign.hpp"
 #include "offhand/detail/invoke.hpp"
 #include "offhand/offhand.hpp"

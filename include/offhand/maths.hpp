@@ -23,7 +23,7 @@ namespace offhand {
     return detail::elementwise<detail::Op::name>(static_cast<X&&>(x), static_cast<Y&&>(y), \
                                                  static_cast<Z&&>(z));                     \
   }
-#define OFFHAND_FUNCTION(name, arity, accepts, yields) OFFHAND_FUNCTION_##arity(name)
+#define OFFHAND_FUNCTION(name, arity, ...) OFFHAND_FUNCTION_##arity(name)
 OFFHAND_PUBLIC_OPS(OFFHAND_FUNCTION)
 #undef OFFHAND_FUNCTION
 #undef OFFHAND_FUNCTION_3

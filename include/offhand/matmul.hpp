@@ -5,6 +5,7 @@
 
 #include "offhand/array.hpp"
 #include "offhand/axes.hpp"
+#include "offhand/detail/registry.hpp"
 
 namespace offhand {
 
@@ -16,7 +17,6 @@ OFFHAND_API AnyArray tensordot_arrays(const Operand& left, const Operand& right,
                                       std::int64_t count);
 OFFHAND_API AnyArray tensordot_arrays(const Operand& left, const Operand& right, DType type,
                                       const Axes& left_axes, const Axes& right_axes);
-OFFHAND_API AnyArray vecdot_arrays(const Operand& left, const Operand& right, DType type, std::int64_t axis);
 
 }  // namespace detail
 
@@ -45,8 +45,8 @@ auto tensordot(A&& left, B&& right, const Axes& left_axes, const Axes& right_axe
 /// Sums `conj(left) * right` along `axis` of each; the other axes broadcast.
 template <detail::IsArray A, detail::IsArray B>
 auto vecdot(A&& left, B&& right, std::int64_t axis = -1) {
-  return Array<detail::CommonElement<A, B>>(detail::vecdot_arrays(
-      static_cast<A&&>(left), static_cast<B&&>(right), detail::common_dtype<A, B>(), axis));
+  return Array<detail::CommonElement<A, B>>(detail::call_entry(
+      "vecdot", {detail::Input(static_cast<A&&>(left)), detail::Input(static_cast<B&&>(right)), axis}));
 }
 
 }  // namespace offhand

@@ -1,17 +1,11 @@
 #include "operations.hpp"
 
-#include <array>
-#include <limits>
 #include <span>
 
-#include "offhand/detail/combining.hpp"
+#include "entries.hpp"
 #include "offhand/detail/picking.hpp"
-#include "offhand/detail/rearranging.hpp"
 #include "offhand/detail/recording.hpp"
-#include "offhand/detail/windows.hpp"
 #include "offhand/evaluation.hpp"
-#include "offhand/matmul.hpp"
-#include "offhand/sorting.hpp"
 #include "programs.hpp"
 #include "resources.hpp"
 
@@ -20,20 +14,11 @@ namespace {
 
 using detail::AnyValues;
 using detail::Operand;
-using detail::Reduction;
+
 using Arguments = std::span<const Term>;
 
 std::vector<Operand> operands_of(const std::vector<AnyArray>& arrays) {
   return {arrays.begin(), arrays.end()};
-}
-
-Reduction reduction_of(const Term& name) {
-  return name.choice<Reduction>({{"sum", Reduction::sum},
-                                 {"product", Reduction::prod},
-                                 {"min", Reduction::min},
-                                 {"max", Reduction::max},
-                                 {"any", Reduction::any},
-                                 {"all", Reduction::all}});
 }
 
 /// `ranges` has `{start, stop, step}` for each of the first axes.
@@ -77,29 +62,6 @@ AnyArray scatter(Arguments given) {
   detail::scatter_picked(result, std::vector<detail::Pick>(indices.begin(), indices.end()), how,
                          given[3].array());
   return result;
-}
-
-AnyArray scan(Arguments given) {
-  const AnyArray array = given[0].array();
-  const DType dtype = array.dtype();
-  const Reduction reduction = reduction_of(given[1]);
-  const ScanOptions options{.axis = given[2].integer()};
-  if (reduction == Reduction::sum || reduction == Reduction::prod)
-    return detail::accumulate_array(reduction, array, dtype, options);
-
-  const bool least = reduction == Reduction::min;
-  const auto combine = [&](AnyValues pair) {
-    const detail::Op op = least ? detail::Op::minimum : detail::Op::maximum;
-    return std::vector{detail::apply_to_values(op, dtype, std::array<Operand, 2>{pair[0], pair[1]})};
-  };
-  // An infinity saturates to an integer type's own limit.
-  const double infinity = std::numeric_limits<double>::infinity();
-  const std::array identity = {detail::scalar_of(least ? infinity : -infinity)};
-  return std::move(detail::scan_with(combine, identity, std::array<Operand, 1>{array}, options)[0]);
-}
-
-SortOptions sort_options(Arguments given) {
-  return {given[1].integer(), given[2].choice<bool>({{"asc", false}, {"desc", true}})};
 }
 
 ERL_NIF_TERM to_binary(ErlNifEnv* env, Arguments given) {
@@ -165,75 +127,36 @@ ERL_NIF_TERM describe_work(ErlNifEnv* env, Arguments given) {
   return make_text(env, detail::describe_plan(operands_of(given[0].arrays())));
 }
 
+/// For users, who must not reach this binding's own operations.
+ERL_NIF_TERM public_entry(ErlNifEnv* env, Arguments given) {
+  const detail::Entry* entry = detail::find_entry(given[0].atom());
+  if (entry == nullptr) given[0].refuse("the name of an operation");
+  return call_entry(env, *entry, given[1]);
+}
+
+/// An operation that the registry lacks.
 template <class Function>
-struct Entry {
+struct Own {
   std::string_view name;
   std::size_t arity;
   Function* run;
 };
 
-constexpr Entry<AnyArray(Arguments)> array_operations[] = {
+constexpr Own<AnyArray(Arguments)> array_operations[] = {
     {"compute", 2, [](Arguments given) { return compute(given[0], given[1]); }},
     {"fold", 4,
      [](Arguments given) { return fold(given[0], given[1].array(), given[2].arrays(), given[3].array()); }},
     {"from_binary", 4, from_binary},
-    {"iota", 3,
-     [](Arguments given) {
-       return detail::make_index(given[0].integers(), given[1].dtype(), given[2].placement());
-     }},
-    {"copy", 2, [](Arguments given) { return given[0].array().to(given[1].bytes()); }},
-    {"reshape", 2,
-     [](Arguments given) { return detail::view_reshaped(given[0].array(), given[1].integers()); }},
-    {"permute", 2,
-     [](Arguments given) { return detail::view_permuted(given[0].array(), given[1].integers()); }},
-    {"flip", 2, [](Arguments given) { return detail::view_flipped(given[0].array(), given[1].integers()); }},
-    {"broadcast", 2,
-     [](Arguments given) { return detail::view_broadcast(given[0].array(), given[1].integers()); }},
-    {"slice", 2, [](Arguments given) { return sliced(given[0].array(), given[1]); }},
-    {"windows", 4,
-     [](Arguments given) {
-       return detail::view_windows(given[0].array(), given[1].integers(), given[2].integers(),
-                                   given[3].integers());
-     }},
-    {"pad", 4,
-     [](Arguments given) {
-       return detail::pad_array(given[0].array(), given[1].integers(), given[2].integers(), Pad::constant,
-                                given[3].number());
-     }},
-    {"concatenate", 3,
-     [](Arguments given) {
-       return detail::concat_arrays(given[0].arrays(), given[1].integer(), given[2].dtype());
-     }},
-    {"stack", 3,
-     [](Arguments given) {
-       return detail::stack_arrays(given[0].arrays(), given[1].integer(), given[2].dtype());
-     }},
+    {"sliced", 2, [](Arguments given) { return sliced(given[0].array(), given[1]); }},
     {"put", 3, put},
-    {"gather", 2, gather},
-    {"scatter", 4, scatter},
-    {"reduce", 4,
-     [](Arguments given) {
-       return detail::reduce_array(reduction_of(given[1]), given[0].array(), given[3].dtype(),
-                                   {.axes = given[2].integers()});
-     }},
-    {"locate", 3,
-     [](Arguments given) {
-       return detail::locate_extreme(reduction_of(given[1]), given[0].array(), {.axes = given[2].integers()});
-     }},
-    {"scan", 3, scan},
-    {"sort", 3, [](Arguments given) { return detail::sort_array(given[0].array(), sort_options(given)); }},
-    {"argsort", 3,
-     [](Arguments given) { return detail::argsort_array(given[0].array(), sort_options(given)); }},
-    {"matmul", 3,
-     [](Arguments given) {
-       return detail::matmul_arrays(given[0].array(), given[1].array(), given[2].dtype());
-     }},
+    {"load", 2, gather},
+    {"scattered", 4, scatter},
 };
 
-constexpr Entry<ERL_NIF_TERM(ErlNifEnv*, Arguments)> other_operations[] = {
+constexpr Own<ERL_NIF_TERM(ErlNifEnv*, Arguments)> other_operations[] = {
     {"to_binary", 1, to_binary}, {"deallocate", 1, deallocate}, {"devices", 0, device_names},
     {"device", 1, device_name},  {"stats", 0, totals},          {"eval", 1, start_work},
-    {"sync", 0, wait_for_work},  {"plan", 1, describe_work},
+    {"sync", 0, wait_for_work},  {"plan", 1, describe_work},    {"entry", 2, public_entry},
 };
 
 }  // namespace
@@ -243,7 +166,7 @@ std::optional<ERL_NIF_TERM> try_recording(ErlNifEnv* env, const Term& name, cons
   const bool is_program = name.atom() == "compute";
   const std::vector<AnyArray> sources = is_program ? sole_sources(first) : std::vector{first.array()};
   std::optional<ERL_NIF_TERM> result;
-  detail::record_without_waiting(sources, is_program ? first.items().size() : 1,
+  detail::record_without_waiting(sources, is_program ? count_calls(first) : 1,
                                  [&] { result = run_operation(env, name, arguments); });
   return result;
 }
@@ -256,6 +179,7 @@ ERL_NIF_TERM run_operation(ErlNifEnv* env, const Term& name, const Term& argumen
   for (const auto& entry : other_operations) {
     if (entry.name == wanted) return entry.run(env, arguments.items(entry.arity));
   }
+  if (const detail::Entry* entry = detail::find_entry(wanted)) return call_entry(env, *entry, arguments);
   name.refuse("the name of an operation");
 }
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <optional>
 
-#include "offhand/detail/tracing.hpp"
+#include "offhand/detail/registry.hpp"
 
 namespace offhand::beam {
 namespace {
@@ -13,20 +13,48 @@ using detail::AnyValue;
 using detail::AnyValues;
 using detail::Operand;
 
+/// A primitive, or else a composite of the registry.
 struct Step {
-  detail::Op op;
+  detail::Result run() const {
+    if (op && detail::is_tracing()) return detail::apply_to_values(*op, type, operands);
+    if (op) return detail::apply_to_arrays(*op, type, operands);
+    std::vector<detail::Argument> arguments;
+    for (const Operand& operand : operands) {
+      const detail::Input input(operand);
+      arguments.emplace_back(input.is_number() ? detail::Input(operand, {type, false}) : input);
+    }
+    for (const detail::Parameter& later : std::span(composite->parameters).subspan(operands.size()))
+      arguments.push_back(later.fallback);
+    return composite->call(detail::Promotion::cpp, arguments);
+  }
+
+  std::optional<detail::Op> op;
+  const detail::Entry* composite = nullptr;
   DType type;
   std::vector<Operand> operands;
 };
+
+/// Whether these are all that it needs, and it takes each as an operand.
+bool takes_operands(const detail::Entry* entry, std::size_t count) {
+  if (entry == nullptr || entry->form != detail::Form::elementwise || count > entry->parameters.size())
+    return false;
+  const std::span parameters(entry->parameters);
+  const auto is_operand = [](const detail::Parameter& parameter) {
+    return parameter.takes == detail::Takes::operand;
+  };
+  return std::ranges::all_of(parameters.first(count), is_operand) &&
+         std::ranges::all_of(parameters.subspan(count), &detail::Parameter::optional);
+}
 
 bool is_number(const Term& entry) { return entry.items().at(0).atom() == "number"; }
 
 Step read_step(const Term& entry, const std::vector<Operand>& earlier) {
   const std::vector<Term> parts = entry.items(4);
-  const std::optional<detail::Op> op = detail::find_op(parts[1].atom());
-  if (!op) parts[1].refuse("the name of an elementwise operation");
-  Step step{*op, parts[2].dtype()};
+  const std::string name = parts[1].atom();
+  Step step{detail::find_op(name), detail::find_entry(name), parts[2].dtype()};
   for (const Term& position : parts[3].items()) step.operands.push_back(earlier.at(position.integer()));
+  if (!step.op && !takes_operands(step.composite, step.operands.size()))
+    parts[1].refuse("the name of an elementwise operation that takes these operands");
   return step;
 }
 
@@ -41,8 +69,7 @@ AnyValue trace(const std::vector<Term>& entries, AnyValues captured, AnyValue el
     } else if (is_number(entry)) {
       values.emplace_back(entry.number());
     } else {
-      const Step step = read_step(entry, values);
-      values.emplace_back(detail::apply_to_values(step.op, step.type, step.operands));
+      values.emplace_back(std::get<AnyValue>(read_step(entry, values).run()));
     }
   }
   return detail::new_variable(values.at(values.size() - 1), accumulator.dtype);
@@ -76,7 +103,7 @@ AnyArray compute(const Term& program, const Term& device) {
         const detail::Scalar first = step.operands.at(0).number;
         step.operands[0] = arrays.emplace_back(detail::make_full({}, first, first.dtype, device.placement()));
       }
-      values.emplace_back(arrays.emplace_back(detail::apply_to_arrays(step.op, step.type, step.operands)));
+      values.emplace_back(arrays.emplace_back(std::get<AnyArray>(step.run())));
     }
   }
   return std::move(arrays.at(arrays.size() - 1));
@@ -97,6 +124,16 @@ std::vector<AnyArray> sole_sources(const Term& program) {
     }
   }
   return arrays;
+}
+
+std::size_t count_calls(const Term& program) {
+  constexpr std::size_t calls_of_composite = 32;
+  std::size_t calls = 0;
+  for (const Term& entry : program.items()) {
+    const bool is_step = !entry.is_array() && !is_number(entry);
+    calls += is_step && !detail::find_op(entry.items(4)[1].atom()) ? calls_of_composite : 1;
+  }
+  return calls;
 }
 
 AnyArray fold(const Term& program, const AnyArray& table, const std::vector<AnyArray>& coordinates,

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "offhand/detail/traits.hpp"
 #include "resources.hpp"
 
 namespace offhand::beam {
@@ -17,6 +18,15 @@ bool Term::is_atom() const { return enif_is_atom(env_, term_) != 0; }
 
 bool Term::is_array() const { return enif_is_map(env_, term_) != 0; }
 
+bool Term::is_number() const { return enif_is_number(env_, term_) != 0; }
+
+bool Term::is_named() const {
+  int count = 0;
+  const ERL_NIF_TERM* members = nullptr;
+  return enif_get_tuple(env_, term_, &count, &members) != 0 && count == 3 &&
+         enif_is_identical(members[0], enif_make_atom(env_, "named")) != 0;
+}
+
 std::string Term::atom() const {
   std::array<char, 256> name{};
   if (enif_get_atom(env_, term_, name.data(), name.size(), ERL_NIF_LATIN1) == 0) refuse("an atom");
@@ -27,6 +37,11 @@ std::int64_t Term::integer() const {
   ErlNifSInt64 value = 0;
   if (enif_get_int64(env_, term_, &value) == 0) refuse("an integer of at most 64 bits");
   return value;
+}
+
+double Term::real() const {
+  double value = 0;
+  return enif_get_double(env_, term_, &value) != 0 ? value : static_cast<double>(integer());
 }
 
 std::string_view Term::bytes() const {
@@ -62,16 +77,20 @@ Shape Term::integers() const {
 }
 
 DType Term::dtype() const {
-  const std::vector<Term> parts = items(2);
-  const std::string kind = parts[0].atom();
+  const std::vector<Term> parts = is_atom() ? std::vector{*this} : items(2);
+  const std::string name = parts[0].atom() + (is_atom() ? "" : std::to_string(parts[1].integer()));
   for (std::size_t at = 0; at < kinds.size(); ++at) {
     const auto dtype = static_cast<DType>(at);
-    if (kind == kinds[at] && parts[1].integer() == std::int64_t{8} * detail::size_of(dtype)) return dtype;
+    if (name == kinds[at] + std::to_string(8 * detail::size_of(dtype))) return dtype;
   }
   refuse("a type such as {:s, 32}");
 }
 
 detail::Scalar Term::number() const {
+  if (is_atom()) return detail::scalar_of(choice<bool>({{"false", false}, {"true", true}}));
+  if (ErlNifSInt64 whole = 0; enif_get_int64(env_, term_, &whole) != 0) return detail::scalar_of(whole);
+  if (ErlNifUInt64 whole = 0; enif_get_uint64(env_, term_, &whole) != 0) return detail::scalar_of(whole);
+  if (is_number()) return detail::scalar_of(real());
   const std::vector<Term> parts = items(3);
   detail::Scalar number{parts[1].dtype()};
   const std::string_view bits = parts[2].bytes();

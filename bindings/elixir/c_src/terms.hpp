@@ -27,18 +27,22 @@ class Term {
 
   bool is_atom() const;
   bool is_array() const;
+  bool is_number() const;
+  /// `{:named, name, argument}`
+  bool is_named() const;
 
   std::string atom() const;
   std::int64_t integer() const;
+  double real() const;
   std::string_view bytes() const;
   /// Of a list or a tuple.
   std::vector<Term> items() const;
   std::vector<Term> items(std::size_t count) const;
   Shape integers() const;
 
-  /// `{:s, 32}`; bool is `{:pred, 8}`.
+  /// `{:s, 32}` or `:s32`; bool is `{:pred, 8}`.
   DType dtype() const;
-  /// `{:number, type, bytes}`
+  /// `{:number, type, bytes}`, or an integer, a float or a boolean.
   detail::Scalar number() const;
   /// A device's name, or nil.
   Placement placement() const;

@@ -101,7 +101,7 @@ defmodule Offhand.CompositionTest do
     a = array([1.0, 3.0, 1.0, 3.0], {:f, 32})
     assert numbers(run(Ordering.argsort(a, 0, :desc), nil)) == [1, 3, 0, 2]
     assert numbers(run(Ordering.locate(a, :max, [0], :high), nil)) == [3]
-    assert numbers(Native.call(:scan, [a, :max, 0])) == [1, 3, 3, 3]
+    assert numbers(Native.call(:cumulative_max, [a, 0])) == [1, 3, 3, 3]
   end
 
   test "a fold takes its elements in order" do

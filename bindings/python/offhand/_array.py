@@ -9,24 +9,8 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-import offhand
-
-from . import (
-    _core,
-    _elementwise,
-    _indexing,
-    _making,
-    _manipulation,
-    _numpy_dispatch,
-    _products,
-    _reductions,
-    _rows,
-    _searching,
-    _sharing,
-    _temporaries,
-)
+from . import _core, _indexing, _making, _operations, _rows, _searching, _sharing, _temporaries
 from ._base import (
-    MEMORIES,
     PICKLE_VERSION,
     ArrayLike,
     DeviceLike,
@@ -35,8 +19,10 @@ from ._base import (
     MemoryLike,
     Value,
     as_placement,
+    namespace,
 )
 from ._errors import Error, ShapeError
+from ._numpy import dispatch, elementwise, manipulation, products, reductions
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -82,55 +68,55 @@ class Array(_core.ArrayBase):
     _get = _indexing.get_item
     _set = _indexing.set_item
 
-    all = _reductions.all
-    any = _reductions.any
-    argmax = _reductions.argmax
-    argmin = _reductions.argmin
+    all = _operations.all
+    any = _operations.any
+    argmax = _operations.argmax
+    argmin = _operations.argmin
     argsort = _searching.argsort
     astype = _making.astype
-    clip = _elementwise.clip
-    cumprod = _reductions.cumprod
-    cumsum = _reductions.cumsum
-    dot = _products.dot
-    max = _reductions.max
-    mean = _reductions.mean
-    min = _reductions.min
-    nonzero = _searching.nonzero
-    prod = _reductions.prod
-    ravel = _manipulation.ravel
-    repeat = _manipulation.repeat
-    round = _elementwise.round
+    clip = elementwise.clip
+    cumprod = reductions.cumprod
+    cumsum = reductions.cumsum
+    dot = products.dot
+    max = _operations.max
+    mean = _operations.mean
+    min = _operations.min
+    nonzero = _operations.nonzero
+    prod = _operations.prod
+    ravel = manipulation.ravel
+    repeat = _operations.repeat
+    round = elementwise.round
     searchsorted = _searching.searchsorted
-    squeeze = _manipulation.squeeze
-    std = _reductions.std
-    sum = _reductions.sum
-    swapaxes = _manipulation.swapaxes
+    squeeze = _operations.squeeze
+    std = reductions.std
+    sum = _operations.sum
+    swapaxes = _operations.swapaxes
     take = _indexing.take
-    var = _reductions.var
+    var = reductions.var
 
     @property
     def T(self) -> Array:
         """A view with the axes reversed."""
-        return _core.permute_dims(self, None)
+        return _operations.transpose(self)
 
     @property
     def mT(self) -> Array:
         """A view with the last two axes swapped."""
-        return _manipulation.matrix_transpose(self)
+        return _operations.matrix_transpose(self)
 
     @property
     def real(self) -> Array:
         """The real parts. For a complex array they are a read-only copy."""
-        return self._read_only(_elementwise.real(self)) if self.dtype.kind == "c" else self[...]
+        return self._read_only(_operations.real(self)) if self.dtype.kind == "c" else self[...]
 
     @property
     def imag(self) -> Array:
         """The imaginary parts, as a read-only copy."""
-        return self._read_only(_elementwise.imag(self))
+        return self._read_only(_operations.imag(self))
 
     @staticmethod
     def _read_only(x: Array) -> Array:
-        return _core.broadcast_to(x, x.shape)
+        return _operations.broadcast_to(x, x.shape)
 
     @property
     def itemsize(self) -> int:
@@ -149,11 +135,11 @@ class Array(_core.ArrayBase):
 
     def reshape(self, *shape: Any, copy: bool | None = None) -> Array:
         """See `offhand.reshape`."""
-        return _manipulation.reshape(self, _one_or_all(shape), copy=copy)
+        return manipulation.reshape(self, _one_or_all(shape), copy=copy)
 
     def transpose(self, *axes: Any) -> Array:
         """See `offhand.permute_dims`."""
-        return _manipulation.permute_dims(self, _one_or_all(axes) if axes else None)
+        return manipulation.permute_dims(self, _one_or_all(axes) if axes else None)
 
     def flatten(self) -> Array:
         """A copy with one axis."""
@@ -161,7 +147,7 @@ class Array(_core.ArrayBase):
 
     def conj(self) -> Array:
         """The complex conjugates."""
-        return _elementwise.conj(self)
+        return _operations.conj(self)
 
     conjugate = conj
 
@@ -173,11 +159,11 @@ class Array(_core.ArrayBase):
     @property
     def memory(self) -> Memory:
         """The kind of memory that it is in."""
-        return MEMORIES[_core.memory_of(self)]
+        return _core.memory_of(self)
 
     def to(self, device: DeviceLike = None, /, *, memory: MemoryLike = None) -> Array:
         """A copy on `device`, in a kind of memory. Given only a kind, it stays on its own device."""
-        return _core.to(self, as_placement(device, memory) or _core.default_device())
+        return _operations.to(self, as_placement(device, memory) or _core.default_device())
 
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> Array:
         """This array if it is on `device`, else a copy there."""
@@ -284,16 +270,16 @@ class Array(_core.ArrayBase):
         return bool((self == x).any())
 
     def __matmul__(self, other: ArrayLike, /) -> Array:
-        return _products.matmul(self, other)
+        return _operations.matmul(self, other)
 
     def __rmatmul__(self, other: ArrayLike, /) -> Array:
-        return _products.matmul(other, self)
+        return _operations.matmul(other, self)
 
     def __imatmul__(self, other: ArrayLike, /) -> Array:
-        product = _products.matmul(self, other)
+        product = _operations.matmul(self, other)
         if product.shape != self.shape:
             raise ShapeError(f"matmul: a product of shape {product.shape} cannot replace shape {self.shape}")
-        _numpy_dispatch.store(self, product)
+        dispatch.store(self, product)
         return self
 
     def __divmod__(self, other: ArrayLike, /) -> tuple[Array, Array]:
@@ -360,13 +346,13 @@ class Array(_core.ArrayBase):
         )
 
     __array_priority__ = 10.0  # above NumPy's arrays and below Dask's
-    __array_ufunc__ = _numpy_dispatch.array_ufunc
-    __array_function__ = _numpy_dispatch.array_function
+    __array_ufunc__ = dispatch.array_ufunc
+    __array_function__ = dispatch.array_function
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"the versions of the standard are {API_VERSIONS}, but got {api_version!r}")
-        return offhand
+        return namespace()
 
     def __dlpack__(
         self,

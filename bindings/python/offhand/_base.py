@@ -5,15 +5,16 @@ from __future__ import annotations
 import operator
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, get_args
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias, get_args, overload
 
 from ._core import Device
 from ._errors import AxisError, ShapeError
 
 if TYPE_CHECKING:
     from ._array import Array as Array
-    from ._values import Value as Value
+    from ._functions.values import Value as Value
 else:
     # The full classes are made of the functions, so `isinstance` asks for their bases.
     from ._core import ArrayBase as Array  # noqa: F401
@@ -26,7 +27,7 @@ DTypeLike: TypeAlias = Any
 DeviceLike: TypeAlias = Device | str | None
 Memory: TypeAlias = Literal["device", "pinned", "managed", "paged"]
 MemoryLike: TypeAlias = Memory | None
-Placement: TypeAlias = Device | tuple[Device | None, int] | None
+Placement: TypeAlias = Device | tuple[Device | None, Memory] | None
 Number: TypeAlias = bool | int | float | complex
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = Shape | None
@@ -35,6 +36,36 @@ NUMBERS = (bool, int, float, complex)
 MEMORIES: tuple[Memory, ...] = get_args(Memory)
 PICKLE_VERSION = 1
 _MOST_AXES = 64
+
+
+class Unary(Protocol):
+    @overload
+    def __call__(self, x: Value, /) -> Value: ...
+    @overload
+    def __call__(self, x: ArrayLike, /) -> Array: ...
+
+
+class Binary(Protocol):
+    @overload
+    def __call__(self, x1: Value, x2: ArrayLike, /) -> Value: ...
+    @overload
+    def __call__(self, x1: ArrayLike, x2: Value, /) -> Value: ...
+    @overload
+    def __call__(self, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+
+
+def unary(function: Callable[[Any], Any]) -> Unary:
+    """Tells a type checker that Values give a Value, and anything else an Array."""
+    return function
+
+
+def binary(function: Callable[[Any, Any], Any]) -> Binary:
+    return function
+
+
+def namespace() -> ModuleType:
+    """The package itself, for the protocols that ask for it once it has been imported."""
+    return sys.modules["offhand"]
 
 
 def is_number(x: Any) -> bool:
@@ -56,7 +87,7 @@ def as_placement(device: DeviceLike, memory: MemoryLike) -> Placement:
         return as_device(device)
     if memory not in MEMORIES:
         raise ValueError(f"memory is one of {MEMORIES}, but got {memory!r}")
-    return as_device(device), MEMORIES.index(memory)
+    return as_device(device), memory
 
 
 def as_integers(numbers: Shape) -> tuple[int, ...]:
@@ -86,11 +117,6 @@ def as_axis(axis: SupportsIndex, count: int, operation: str) -> int:
 
 def as_axes(axes: Axes, count: int, operation: str) -> tuple[int, ...] | None:
     return None if axes is None else tuple(as_axis(axis, count, operation) for axis in as_integers(axes))
-
-
-def as_diagonal(k: SupportsIndex) -> int:
-    """All that lie outside the matrix are alike, however far."""
-    return max(-(2**62), min(operator.index(k), 2**62))
 
 
 def expect_pickle_version(version: int) -> None:

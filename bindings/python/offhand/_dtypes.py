@@ -5,8 +5,9 @@ from __future__ import annotations
 import builtins
 import os
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from . import _core
 from ._base import NUMBERS, Array, DTypeLike, Value, user_position
@@ -21,6 +22,7 @@ class DType:
     __slots__ = ("itemsize", "kind", "name")
 
     hasobject = False
+    _construct: ClassVar[Callable[[Any, DType], Any]]  # set as the package starts, since arrays need dtypes
 
     def __init__(self, name: str, kind: str, itemsize: int) -> None:
         self.name = name
@@ -30,8 +32,6 @@ class DType:
     @property
     def dtype(self) -> np.dtype[Any]:
         """NumPy's dtype. For bfloat16 that needs the ml_dtypes package."""
-        from ._host import numpy_dtype
-
         return numpy_dtype(self)
 
     @property
@@ -41,9 +41,7 @@ class DType:
 
     def __call__(self, x: Any = 0, /) -> Any:
         """`x` as an array of this type; inside a user function, as a new variable."""
-        from . import Value, array
-
-        return Value(x, self) if _core.is_tracing() else array(x, self)
+        return DType._construct(x, self)
 
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, DType):
@@ -66,7 +64,6 @@ class DType:
         return self.name
 
 
-# In the core's order.
 ALL = (
     bool := DType("bool", "b", 1),
     int8 := DType("int8", "i", 1),
@@ -85,7 +82,7 @@ ALL = (
     complex128 := DType("complex128", "c", 16),
 )
 
-_BY_NAME = {dtype.name: dtype for dtype in ALL}
+BY_NAME = {dtype.name: dtype for dtype in ALL}
 _BY_PYTHON_TYPE = {builtins.bool: bool, int: int64, float: float64, complex: complex128}
 _KINDS = {
     "bool": "b",
@@ -107,14 +104,29 @@ def as_dtype(dtype: DTypeLike, default: DType | None = None) -> DType:
         return default
     if isinstance(dtype, type) and dtype in _BY_PYTHON_TYPE:
         return _BY_PYTHON_TYPE[dtype]
-    if isinstance(dtype, str) and dtype in _BY_NAME:
-        return _BY_NAME[dtype]
+    if isinstance(dtype, str) and dtype in BY_NAME:
+        return BY_NAME[dtype]
     import numpy as np
 
     if isinstance(dtype, (str, type, np.dtype)):
         with suppress(TypeError, ValueError, SyntaxError, KeyError):  # NumPy parses text with a comma
-            return _BY_NAME[np.dtype(dtype).name]
-    raise TypeError(f"Offhand's elements are {', '.join(_BY_NAME)}, but got {dtype!r}")
+            return BY_NAME[np.dtype(dtype).name]
+    raise TypeError(f"Offhand's elements are {', '.join(BY_NAME)}, but got {dtype!r}")
+
+
+def numpy_dtype(dtype: DType) -> np.dtype[Any]:
+    import numpy as np
+
+    if dtype is not bfloat16:
+        return np.dtype(dtype.name)
+    try:
+        import ml_dtypes
+    except ImportError:
+        raise TypeError(
+            "NumPy has no bfloat16; install ml_dtypes, or convert with astype('float32')"
+        ) from None
+    result: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return result
 
 
 def dtype_of(x: Any) -> DType:
@@ -126,14 +138,6 @@ def dtype_of(x: Any) -> DType:
 
 def real_dtype(dtype: DType) -> DType:
     return {complex64: float32, complex128: float64}.get(dtype, dtype)
-
-
-def sum_dtype(dtype: DType) -> DType:
-    return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)
-
-
-def mean_dtype(dtype: DType) -> DType:
-    return dtype if dtype.kind in "fc" else float64
 
 
 def result_type(*arrays_and_dtypes: Any) -> DType:

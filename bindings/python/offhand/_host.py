@@ -13,21 +13,8 @@ from numpy.typing import NDArray
 from . import _core, _dtypes
 from ._base import Array, Placement, expect_pickle_version
 from ._core import Device
-from ._dtypes import DType, as_dtype
-from ._manipulation import concat
-
-
-def numpy_dtype(dtype: DType) -> np.dtype[Any]:
-    if dtype is not _dtypes.bfloat16:
-        return np.dtype(dtype.name)
-    try:
-        import ml_dtypes
-    except ImportError:
-        raise TypeError(
-            "NumPy has no bfloat16; install ml_dtypes, or convert with astype('float32')"
-        ) from None
-    result: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-    return result
+from ._dtypes import DType, as_dtype, numpy_dtype
+from ._operations import concat, to
 
 
 def upload(source: Any, dtype: DType | None, placement: Placement) -> Array:
@@ -35,7 +22,7 @@ def upload(source: Any, dtype: DType | None, placement: Placement) -> Array:
         raise TypeError("asarray: a masked array would lose its mask; pass its filled() or compressed()")
     if dtype is _dtypes.bfloat16:
         rounded = _core.cast(upload(source, None, placement), dtype)
-        return _core.to(rounded, placement) if isinstance(placement, tuple) else rounded
+        return to(rounded, placement) if isinstance(placement, tuple) else rounded
     host = np.asarray(source, None if dtype is None else dtype.name, order="C")
     if not host.dtype.isnative:
         host = host.astype(host.dtype.newbyteorder("="))
@@ -103,6 +90,6 @@ def format_elements(x: Array, separator: str = " ", prefix: str = "") -> str:
     for axis, extent in enumerate(x.shape):
         if is_cut and extent > 2 * edge + 1:
             before = (slice(None),) * axis
-            x = concat([x[(*before, slice(edge + 1))], x[(*before, slice(extent - edge, None))]], axis)
+            x = concat(x[(*before, slice(edge + 1))], x[(*before, slice(extent - edge, None))], axis=axis)
     threshold = 0 if is_cut else None
     return np.array2string(download_widened(x), separator=separator, prefix=prefix, threshold=threshold)

@@ -6,21 +6,15 @@ A bad index in a device array raises IndexError from the first read or `sync()` 
 from __future__ import annotations
 
 import operator
-from typing import Any, Final
+from collections.abc import Callable
+from typing import Any
 
-from . import _core, _rows
-from ._base import Array, ArrayLike, Value, as_axis, user_position
-from ._dtypes import float64, int64, result_type
+from . import _core, _operations, _rows
+from ._base import Array, ArrayLike, Value, user_position
+from ._dtypes import int64
 from ._errors import ShapeError
 from ._making import as_operand, zeros
-from ._manipulation import broadcast_shapes
-from ._searching import nonzero
-
-# The core's ways to scatter.
-SET: Final = 0
-ADD: Final = 2
-MIN: Final = 3
-MAX: Final = 4
+from ._numpy.manipulation import broadcast_shapes
 
 _WHOLE = slice(None)
 
@@ -124,14 +118,14 @@ class Key:
             else:
                 _check_mask(item, self.x.shape, axis)
                 simple += [_WHOLE] * item.ndim
-                picks += nonzero(item)
+                picks += _operations.nonzero(item)
             axis += _axes_named(item)
         _check_broadcast([pick.shape for pick in picks if isinstance(pick, Array)])
         view = self.x[(*simple, ...)]
         if self._picks_are_adjacent():
             return view, picks
         picked = [axis for axis, pick in enumerate(picks) if pick is not None]
-        return _core.moveaxis(view, picked, list(range(len(picked)))), [picks[axis] for axis in picked]
+        return _operations.moveaxis(view, picked, list(range(len(picked)))), [picks[axis] for axis in picked]
 
     def _picks_are_adjacent(self) -> bool:
         places = [place for place, item in enumerate(self.items) if isinstance(item, (int, Array))]
@@ -169,10 +163,10 @@ def set_item(x: Array, key: Any, values: Any) -> None:
     elif (mask := parsed.lone_mask()) is not None:
         _core.assign_masked(x, mask, values)
     else:
-        _core.scatter(*parsed.split(), SET, values, user_position())
+        _core.scatter(*parsed.split(), "set", values, user_position())
 
 
-def combine_at(x: Array, key: Any, how: int, values: ArrayLike) -> None:
+def combine_at(x: Array, key: Any, how: str, values: ArrayLike) -> None:
     """NumPy's `ufunc.at`."""
     parsed = Key(x, key)
     if parsed.is_simple:
@@ -180,49 +174,42 @@ def combine_at(x: Array, key: Any, how: int, values: ArrayLike) -> None:
     _core.scatter(*parsed.split(), how, values, user_position())
 
 
-def _optional_axis(x: Array, axis: int | None, operation: str) -> int | None:
-    return None if axis is None else as_axis(axis, x.ndim, operation)
-
-
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """The elements at these positions along an axis; with none, in row-major order."""
     source = as_operand(x, indices if isinstance(indices, Array) else None)
-    along = _optional_axis(source, axis, "take")
-    return _core.as_scalar(_core.take(source, _as_indices(indices, source), along, user_position()))
+    return _operations.take(source, _as_indices(indices, source), axis)
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
     """As `take`, but each row along the axis has its own indices, as `argsort` gives them."""
     source = as_operand(x, indices if isinstance(indices, Array) else None)
-    along = as_axis(axis, source.ndim, "take_along_axis")
-    return _core.take_along_axis(source, _as_indices(indices, source), along, user_position())
+    return _operations.take_along_axis(source, _as_indices(indices, source), axis)
 
 
-def _scatter(how: int, x: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
-    if not isinstance(x, Array):
-        raise TypeError(f"scatter: writes to an Array, but got {type(x).__name__}")
-    along = _optional_axis(x, axis, "scatter")
-    _core.scatter_into(x, _as_indices(indices, x), along, how, values, user_position())
+def _scatter(
+    how: Callable[..., None], x: Array, indices: ArrayLike, values: ArrayLike, axis: int | None
+) -> None:
+    how(x, _as_indices(indices, x) if isinstance(x, Array) else indices, values, axis)
 
 
 def scatter(x: Array, indices: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> None:
     """Writes to the elements that `take` would read. Among duplicate indices the last write wins."""
-    _scatter(SET, x, indices, values, axis)
+    _scatter(_operations.scatter, x, indices, values, axis)
 
 
 def scatter_add(x: Array, indices: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> None:
     """Adds to the elements that `take` would read. Every duplicate counts."""
-    _scatter(ADD, x, indices, values, axis)
+    _scatter(_operations.scatter_add, x, indices, values, axis)
 
 
 def scatter_min(x: Array, indices: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> None:
     """Lowers the elements that `take` would read to the values."""
-    _scatter(MIN, x, indices, values, axis)
+    _scatter(_operations.scatter_min, x, indices, values, axis)
 
 
 def scatter_max(x: Array, indices: ArrayLike, values: ArrayLike, /, axis: int | None = None) -> None:
     """Raises the elements that `take` would read to the values."""
-    _scatter(MAX, x, indices, values, axis)
+    _scatter(_operations.scatter_max, x, indices, values, axis)
 
 
 def bincount(
@@ -236,6 +223,4 @@ def bincount(
     bins = _as_indices(bins.astype(int64) if bins.dtype.kind == "b" else bins, bins)
     if length is None and minlength:
         length = max(minlength, int(bins.max()) + 1 if bins.size else 0)
-    amounts = None if weights is None else as_operand(weights, bins)
-    dtype = int64 if amounts is None else result_type(amounts, float64)
-    return _core.bincount(bins, amounts, length, dtype, user_position())
+    return _operations.bincount(bins, weights, length)

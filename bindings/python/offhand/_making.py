@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from numbers import Number as AnyNumber
 from typing import Any
 
-from . import _core, _dtypes, _sharing
+from . import _core, _dtypes, _operations, _sharing
 from ._base import (
     NUMBERS,
     Array,
@@ -20,15 +20,12 @@ from ._base import (
     Shape,
     Value,
     as_device,
-    as_diagonal,
-    as_integers,
     as_placement,
 )
 from ._core import Device
 from ._dtypes import DType, as_dtype, float64, int64, warn_of_complex
 
 _RELATIONS = ("lt", "le", "eq", "ne", "gt", "ge")  # in the order of Python's C API
-_MAKE_COMPLEX = _core.op_number("make_complex")
 
 
 def _is_from_numpy(x: object) -> bool:
@@ -115,14 +112,14 @@ def _converted(
         placement = as_placement(device, memory)
         if copy is False:
             raise ValueError(f"asarray: copy=False, but putting it in {memory} memory makes a copy")
-        return _core.to(_core.cast(x, dtype or x.dtype) if retyped else x, placement)
+        return _operations.to(_core.cast(x, dtype or x.dtype) if retyped else x, placement)
     if copy is False and (retyped or moved):
         raise ValueError(
             f"asarray: copy=False, but {x.dtype} on {x.device} cannot be seen as {dtype or x.dtype} on "
             f"{device or x.device}"
         )
     if moved:
-        x = _core.to(x, device or x.device)
+        x = _operations.to(x, device or x.device)
     return _core.cast(x, dtype or x.dtype) if retyped or (copy and not moved) else x
 
 
@@ -150,9 +147,7 @@ def asarray(
             target = _core.default_device()
         return _converted(shared, wanted, target, copy is not False, memory)
     if copy is not False and _holds_arrays(obj):
-        from ._manipulation import stack
-
-        return _converted(stack(obj), wanted, target, None, memory)
+        return _converted(_operations.stack(*obj), wanted, target, None, memory)
     from . import _host
 
     if copy is False:
@@ -199,7 +194,7 @@ def empty(
     shape: Shape, dtype: DTypeLike = None, *, device: DeviceLike = None, memory: MemoryLike = None
 ) -> Array:
     """An array whose elements are not set."""
-    return _core.empty(as_integers(shape), as_dtype(dtype, float64), as_placement(device, memory))
+    return _operations.empty(as_dtype(dtype, float64), shape, as_placement(device, memory))
 
 
 def full(
@@ -211,16 +206,12 @@ def full(
     memory: MemoryLike = None,
 ) -> Array:
     """An array of one value, which takes no memory until it is written or evaluated."""
-    extents = as_integers(shape)
     if type(fill_value) not in NUMBERS:
-        repeated = _core.broadcast_to(asarray(fill_value, dtype, device=device), extents)
-        return array(repeated, memory=memory)
-    wanted = as_dtype(type(fill_value) if dtype is None else dtype)
-    if wanted.kind != "c" and wanted is not _dtypes.bool and isinstance(fill_value, complex):
-        raise TypeError(f"full: {wanted} would lose the imaginary part of {fill_value}")
-    return _core.full(
-        extents, bool(fill_value) if wanted.kind == "b" else fill_value, wanted, as_placement(device, memory)
-    )
+        return array(
+            _operations.broadcast_to(asarray(fill_value, dtype, device=device), shape), memory=memory
+        )
+    wanted = type(fill_value) if dtype is None else dtype
+    return _operations.full(wanted, shape, fill_value, as_placement(device, memory))
 
 
 def zeros(
@@ -279,7 +270,7 @@ def index(
     shape: Shape, dtype: DTypeLike = None, *, device: DeviceLike = None, memory: MemoryLike = None
 ) -> Array:
     """0, 1, 2... in row-major order, never stored. With no device, it joins that of what it meets."""
-    return _core.index(as_integers(shape), as_dtype(dtype, int64), as_placement(device, memory))
+    return _operations.index(as_dtype(dtype, int64), shape, as_placement(device, memory))
 
 
 def arange(
@@ -298,7 +289,7 @@ def arange(
         raise TypeError(f"arange: needs real numbers, but got {numbers}")
     wanted = as_dtype(dtype, _dtypes.result_type(0, *numbers))
     first, last, stride = (x if -(2**63) <= x.real < 2**64 else float(x.real) for x in numbers)
-    return _core.arange(first, last, stride, wanted, as_placement(device, memory))
+    return _operations.arange(wanted, first, last, stride, as_placement(device, memory))
 
 
 def linspace(
@@ -318,13 +309,11 @@ def linspace(
     wanted = as_dtype(dtype, _dtypes.complex128 if is_complex else float64)
 
     def spaced(begin: float, end: float) -> Array:
-        return _core.linspace(
-            float(begin), float(end), operator.index(num), bool(endpoint), float64, as_device(device)
-        )
+        return _operations.linspace(float64, begin, end, num, as_device(device), endpoint=endpoint)
 
     points = spaced(first.real, last.real)
     if is_complex:
-        points = _core.apply(_MAKE_COMPLEX, points, spaced(first.imag, last.imag))
+        points = _operations.make_complex(points, spaced(first.imag, last.imag))
     elif wanted.kind in "iu":
         points = points // 1
     return asarray(points, wanted, memory=memory)
@@ -341,12 +330,5 @@ def eye(
     memory: MemoryLike = None,
 ) -> Array:
     """Ones on diagonal `k`, and zeros elsewhere."""
-    rows, columns = as_integers((n_rows, n_rows if n_cols is None else n_cols))
-    return _core.eye(rows, columns, as_diagonal(k), as_dtype(dtype, float64), as_placement(device, memory))
-
-
-def meshgrid(*arrays: ArrayLike, indexing: str = "xy") -> tuple[Array, ...]:
-    """Each vector, repeated along the axes of the others. With "xy" the first runs along axis 1."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"meshgrid: indexing is 'xy' or 'ij', but got {indexing!r}")
-    return tuple(_core.meshgrid(as_operands(*arrays), indexing == "xy"))
+    columns = n_rows if n_cols is None else n_cols
+    return _operations.eye(as_dtype(dtype, float64), n_rows, columns, k, as_placement(device, memory))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, get_args
 
 from . import _core
-from ._base import MEMORIES, Array, Memory, as_device
+from ._base import Array, Memory, as_device
 from ._core import Device
 
 Advice = Literal["none", "read_mostly", "prefer_host", "prefer_device"]
@@ -44,9 +44,8 @@ def _checked(x: Array, operation: str) -> Array:
 def residency(x: Array, /) -> Residency:
     """Where the pages under `x` are. It computes, moves and waits for nothing."""
     host_bytes, device_bytes, page_bytes, eager, ranges, text = _core.residency(_checked(x, "residency"))
-    places = get_args(Place)
-    named = tuple(Range(begin, end, places[place]) for begin, end, place in ranges)
-    return Residency(MEMORIES[_core.memory_of(x)], host_bytes, device_bytes, page_bytes, eager, named, text)
+    named = tuple(Range(*each) for each in ranges)
+    return Residency(x.memory, host_bytes, device_bytes, page_bytes, eager, named, text)
 
 
 def prefetch(x: Array, device: Device | str, /) -> None:
@@ -59,7 +58,7 @@ def advise(x: Array, advice: Advice, /) -> None:
     known = get_args(Advice)
     if advice not in known:
         raise ValueError(f"advise: the advice is one of {known}, but got {advice!r}")
-    _core.advise(_checked(x, "advise"), known.index(advice))
+    _core.advise(_checked(x, "advise"), advice)
 
 
 class Stream:

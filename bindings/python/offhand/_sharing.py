@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from . import _core
+from . import _core, _operations
 from ._base import Array, DeviceLike, as_device
 from ._core import Device
 from ._dtypes import as_dtype, bfloat16
@@ -46,7 +46,7 @@ def to_dlpack(
     if reason and copy is False:
         raise BufferError(f"__dlpack__: copy=False, but the array {reason}")
     if copied := bool(reason or copy):
-        x = _core.to(x, Device("cpu" if kind == _CPU else f"cuda:{ordinal}"))
+        x = _operations.to(x, Device("cpu" if kind == _CPU else f"cuda:{ordinal}"))
     # Lending waits for the values, so they are ready on any stream.
     return _core.to_dlpack(x, kind, ordinal, stream not in (None, 0, _DEFAULT_STREAM), versioned, copied)
 
@@ -79,7 +79,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     target = as_device(device) or shared.device
     if target != shared.device and copy is False:
         raise BufferError(f"from_dlpack: copy=False, but the array is on {shared.device}, not on {target}")
-    return _core.to(shared, target) if copy or target != shared.device else shared
+    return _operations.to(shared, target) if copy or target != shared.device else shared
 
 
 class Loan(NamedTuple):

@@ -4,9 +4,10 @@ import os
 import sys
 import threading
 
-from . import _core, _dtypes, _errors, _making, _rows, _temporaries, _updates, _workers
+from . import _base, _core, _dtypes, _errors, _making, _rows, _temporaries, _workers
 from ._array import Array
-from ._values import Value
+from ._functions import updates
+from ._functions.values import Value
 
 # Where NVIDIA's wheels put NVRTC and cuBLAS, for CUDA 13 and for CUDA 12.
 _NVIDIA_FOLDERS = ("cu13", "cuda_nvrtc", "cublas")
@@ -20,16 +21,28 @@ def _offer_nvidia_wheels() -> None:
             _core.add_library_folder(os.fsencode(os.path.abspath(os.path.join(nvidia, name, "lib"))))
 
 
+def _construct(x: object, dtype: _dtypes.DType) -> Array | Value:
+    return Value(x, dtype) if _core.is_tracing() else _making.array(x, dtype)
+
+
 def start() -> None:
     hooks = {
         "coerce": _making.coerce,
         "compare": _making.compare_with_other,
-        "rebinds_scalar": _updates.rebinds_scalar,
+        "as_operand": _making.as_operand,
+        "as_number": _making.as_number,
+        "as_integers": _base.as_integers,
+        "as_dtype": _dtypes.as_dtype,
+        "as_device": _base.as_device,
+        "user_position": _base.user_position,
+        "warn_of_complex": _dtypes.warn_of_complex,
+        "rebinds_scalar": updates.rebinds_scalar,
         "refuse_write": _temporaries.refuse_write,
         "write_row": _rows.write,
         "refresh_row": _rows.refresh,
     }
-    _core.adopt_package(Array, Value, _dtypes.ALL, _errors, hooks)
+    _core.adopt_package(Array, Value, _dtypes.BY_NAME, _errors, hooks)
+    _dtypes.DType._construct = _construct
     _workers.watch()
     _core.set_main_thread(threading.main_thread().ident or 0)
     os.register_at_fork(after_in_child=lambda: _core.set_main_thread(threading.get_ident()))

@@ -10,7 +10,7 @@ import operator
 import os
 from typing import Any
 
-from . import _core
+from . import _operations
 from ._base import (
     NUMBERS,
     PICKLE_VERSION,
@@ -25,51 +25,50 @@ from ._base import (
     expect_pickle_version,
 )
 from ._dtypes import DType, as_dtype, finfo, float64, int64, result_type, uint64
-from ._elementwise import isfinite, log1p, where
 from ._making import arange, as_operand, as_operands
-from ._manipulation import broadcast_shapes
+from ._numpy.manipulation import broadcast_shapes
+from ._operations import isfinite, log1p, where
 from ._searching import argsort, searchsorted
 
 __all__ = ["Generator", "bits", "default_rng", "integers", "normal", "uniform"]
 
-# In the core's order.
-_BITS, _UNIFORM, _NORMAL, _INTEGERS, _CLOSED_INTEGERS = range(5)
+_KINDS = {"bits": "u", "uniform": "f", "normal": "f", "integers": "iu", "closed_integers": "iu"}
 
 
-def _checked(distribution: int, dtype: DTypeLike) -> DType:
+def _checked(distribution: str, dtype: DTypeLike) -> DType:
     wanted = as_dtype(dtype)
-    if wanted.kind not in ("u", "f", "f", "iu", "iu")[distribution]:
+    if wanted.kind not in _KINDS[distribution]:
         raise TypeError(f"random: this distribution cannot give {wanted}")
     return wanted
 
 
-def _draw(distribution: int, dtype: DTypeLike, *operands: Any) -> Any:
+def _draw(distribution: str, dtype: DTypeLike, *operands: Any) -> Any:
     if not any(isinstance(x, (Array, Value)) for x in operands):
         raise TypeError(
             "random: these functions take a seed and counters, which are Arrays or Values; for NumPy's "
             "arguments, use the methods of default_rng(seed)"
         )
-    return _core.draw(distribution, _checked(distribution, dtype), operands)
+    return getattr(_operations, f"random_{distribution}")(_checked(distribution, dtype), *operands)
 
 
 def uniform(seed: Any, i: Any, j: Any = 0, /, *, dtype: DTypeLike = float64) -> Any:
     """In [0, 1). Draws that differ in the seed or a counter are independent."""
-    return _draw(_UNIFORM, dtype, seed, i, j)
+    return _draw("uniform", dtype, seed, i, j)
 
 
 def normal(seed: Any, i: Any, j: Any = 0, /, *, dtype: DTypeLike = float64) -> Any:
     """With mean 0 and variance 1."""
-    return _draw(_NORMAL, dtype, seed, i, j)
+    return _draw("normal", dtype, seed, i, j)
 
 
 def integers(low: Any, high: Any, seed: Any, i: Any, j: Any = 0, /, *, dtype: DTypeLike = int64) -> Any:
     """In [low, high)."""
-    return _draw(_INTEGERS, dtype, seed, i, j, low, high)
+    return _draw("integers", dtype, low, high, seed, i, j)
 
 
 def bits(seed: Any, i: Any, j: Any = 0, /, *, dtype: DTypeLike = uint64) -> Any:
     """Any value of an unsigned type."""
-    return _draw(_BITS, dtype, seed, i, j)
+    return _draw("bits", dtype, seed, i, j)
 
 
 def _shape_for(size: Shape | None, *parameters: Any) -> tuple[int, ...]:
@@ -116,28 +115,29 @@ class Generator:
         self._seed, self._device, upcoming = state[1:]
         self._streams = itertools.count(upcoming)
 
-    def _next(self, distribution: int, dtype: DTypeLike, size: Shape | None, *bounds: Any) -> Array:
+    def _next(self, distribution: str, dtype: DTypeLike, size: Shape | None, *bounds: Any) -> Array:
         wanted, shape = _checked(distribution, dtype), _shape_for(size, *bounds)
-        drawn = _core.random(
-            distribution, wanted, shape, self._seed, next(self._streams), bounds, self._device
+        low, high = bounds or (0, 1)
+        stream = next(self._streams)
+        return _operations.random_array(
+            wanted, shape, self._seed, stream, distribution, low, high, self._device
         )
-        return _core.as_scalar(drawn)
 
     def _parameters(self, *given: ArrayLike) -> list[Any]:
-        near = _core.index((), int64, self._device)
+        near = _operations.index(int64, (), self._device)
         return [x if type(x) in NUMBERS else as_operand(x, near) for x in given]
 
     def random(self, size: Shape | None = None, dtype: DTypeLike = float64) -> Array:
         """In [0, 1)."""
-        return self._next(_UNIFORM, dtype, size)
+        return self._next("uniform", dtype, size)
 
     def standard_normal(self, size: Shape | None = None, dtype: DTypeLike = float64) -> Array:
         """With mean 0 and variance 1."""
-        return self._next(_NORMAL, dtype, size)
+        return self._next("normal", dtype, size)
 
     def bits(self, size: Shape | None = None, dtype: DTypeLike = uint64) -> Array:
         """Any values of an unsigned type."""
-        return self._next(_BITS, dtype, size)
+        return self._next("bits", dtype, size)
 
     def uniform(
         self,
@@ -196,7 +196,7 @@ class Generator:
             high, endpoint = high - 1, True
         if type(low) is int and type(high) is int and low > high:
             raise ValueError(f"integers: there is none from {low} to {high}")
-        return self._next(_CLOSED_INTEGERS if endpoint else _INTEGERS, dtype, size, low, high)
+        return self._next("closed_integers" if endpoint else "integers", dtype, size, low, high)
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> Array:
         """`x` in a random order along the axis; for an integer, `arange(x)`."""
@@ -223,7 +223,7 @@ class Generator:
         if replace and weights is not None:
             bounds = weights.cumsum(dtype=float64)
             return source.take(searchsorted(bounds / bounds[-1], self.random(shape), "right"), 0)
-        count = _core.index(shape, int64, None).size
+        count = _operations.index(int64, shape).size
         if count > (len(source) if weights is None else int((weights > 0).sum())):
             raise ValueError(f"choice: cannot draw {count} without replacement from fewer")
         # Each waits an exponential time, which its weight shortens, and the first to arrive are drawn.

@@ -1,6 +1,4 @@
-// Making, viewing, converting and reading arrays.
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string_view.h>
+// Moving arrays to and from the host, and what the package needs to know of a handle.
 
 #include <offhand/detail/foreign.hpp>
 #include <offhand/npy.hpp>
@@ -16,41 +14,24 @@ void* host_pointer(std::uintptr_t address) {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-AnyArray full(const Shape& shape, nb::handle fill, DType dtype, const Placement& placement) {
-  const Argument number = Argument::of(fill, "full");
-  number.check_fit(dtype);
-  return make_full(shape, number.operand.number, dtype, placement);
-}
-
 nb::bytes item_bytes(const AnyArray& array) {
   char element[size_of(DType::complex128)];
   unlocked([&] { read_item(array, array.dtype(), element); });
   return nb::bytes(element, size_of(array.dtype()));
 }
 
-nb::object cast(nb::handle source, DType dtype) {
-  const Argument argument = Argument::of(source, "astype");
-  const Operands operands(&argument.operand, 1);
-  if (is_tracing()) return wrap(apply_to_values(Op::cast, dtype, operands));
-  return wrap(unlocked([&] { return apply_to_arrays(Op::cast, dtype, operands); }));
-}
-
 /// Of dtypes, and of Python numbers, which are weak.
 DType result_type(const nb::args& given) {
-  std::vector<Argument> arguments(given.size());
-  for (std::size_t which = 0; which < given.size(); ++which) {
-    if (!Conversions::load(given[which].ptr(), arguments[which].dtype))
-      arguments[which] = Argument::of(given[which], "result_type");
+  std::vector<Input> inputs;
+  for (const nb::handle object : given) {
+    Operable input;
+    if (!Conversions::load(object.ptr(), input.dtype)) input = Operable::of(object, "result_type");
+    inputs.push_back(input);
   }
-  return common_type(arguments);
+  return common_type(Promotion::numpy, inputs, "result_type");
 }
 
 void bind_making(nb::module_& module) {
-  module.def("empty", make_empty, WithoutGil());
-  module.def("full", full);
-  module.def("index", make_index);
-  module.def("arange", make_arange, WithoutGil());
-  module.def("linspace", make_linspace, WithoutGil());
   module.def(
       "upload",
       [](std::uintptr_t data, std::int64_t count, const Shape& shape, DType dtype,
@@ -65,13 +46,6 @@ void bind_making(nb::module_& module) {
 }
 
 void bind_views(nb::module_& module) {
-  module.def(
-      "reshape", [](const AnyArray& array, const Shape& shape) { return view_reshaped(array, shape); },
-      WithoutGil());
-  module.def("permute_dims",
-             [](const AnyArray& array, const Axes& order) { return view_permuted(array, order); });
-  module.def("broadcast_to",
-             [](const AnyArray& array, const Shape& shape) { return view_broadcast(array, shape); });
   module.def("is_only_handle",
              [](nb::handle array) { return geometry_of(*array_in(array.ptr())).is_only_handle; });
   module.def("is_picked", [](const AnyArray& array) {
@@ -118,12 +92,13 @@ void bind_arrays(nb::module_& module) {
   bind_making(module);
   bind_views(module);
   bind_reading(module);
-  module.def("op_number", [](std::string_view name) { return static_cast<int>(find_op(name).value()); });
   module.def("result_type", result_type);
-  module.def("cast", cast);
-  module.def(
-      "to", [](const AnyArray& array, const Placement& placement) { return array.to(placement); },
-      WithoutGil());
+  module.def("cast", [](nb::handle source, DType dtype) {
+    const Operable input = Operable::of(source, "astype");
+    const Operands operands(&input.operand, 1);
+    if (is_tracing()) return wrap(apply_to_values(Op::cast, dtype, operands));
+    return wrap(unlocked([&] { return apply_to_arrays(Op::cast, dtype, operands); }));
+  });
 }
 
 }  // namespace offhand::python

@@ -1,7 +1,7 @@
-// Elementwise operations on Python objects, with NumPy 2's promotion.
+// Python objects as operands, and the operators on them.
 #pragma once
 
-#include <optional>
+#include <offhand/detail/type_rules.hpp>
 #include <span>
 
 #include "objects.hpp"
@@ -9,32 +9,26 @@
 namespace offhand::python {
 
 /// An array, a traced value or a number, for the length of one call.
-struct Argument {
-  Operand operand = Scalar{};
-  DType dtype = DType::boolean;
-  bool weak = false;  ///< a Python number, which adopts the type of what it meets
-  bool huge = false;  ///< an int past 64 bits, held as a float64
-  nb::object owner;
+struct Operable : Input {
+  Operable() : Input(Scalar{}, {DType::boolean, false}) {}
 
   /// Host arrays go to the device of `near`, which may be null. False if it is no operand at all.
   bool read(PyObject* object, PyObject* near = nullptr);
   /// The same, but raises `TypeError`.
-  static Argument of(nb::handle object, const char* operation, PyObject* near = nullptr);
-  /// Raises `OverflowError` for a number that `type` cannot hold, and `ValueError` for NaN.
-  void check_fit(DType type) const;
-  /// The same, and raises `TypeError` if a fraction or an imaginary part could be lost.
-  void check_storable(DType type, const char* operation) const;
+  static Operable of(nb::handle object, const char* operation, PyObject* near = nullptr);
+
+  nb::object owner;
 };
 
-DType promote_as_numpy(DType left, DType right);
-DType common_type(std::span<const Argument> arguments);
+/// The first of them that is an array, or null.
+PyObject* first_array(std::span<PyObject* const> objects);
+/// A tuple for several arrays, and None for nothing.
+nb::object wrap(Result result);
 
 /// These give `NotImplemented` if an operand is of an unknown kind.
 nb::object apply(Op op, std::span<PyObject* const> operands);
 nb::object apply_in_place(Op op, PyObject* target, PyObject* source);
 
-/// What to write for `source`, once NumPy's rules for an assignment allow it.
-Operand assignable(const AnyArray& target, const Argument& source);
-void assign_to(const AnyArray& target, const Argument& source);
+void assign_to(const AnyArray& target, const Input& source);
 
 }  // namespace offhand::python

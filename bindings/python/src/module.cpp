@@ -15,15 +15,23 @@ namespace {
 
 const PythonApi api = {&offhand::sync, new_array, array_in, raise_own};
 
-void adopt_package(nb::type_object array, nb::type_object value, const nb::tuple& dtypes, nb::object errors,
+void adopt_package(nb::type_object array, nb::type_object value, const nb::dict& dtypes, nb::object errors,
                    const nb::dict& hooks) {
   package.array = reinterpret_cast<PyTypeObject*>(array.release().ptr());
   package.value = reinterpret_cast<PyTypeObject*>(value.release().ptr());
-  for (int code = 0; code < dtype_count; ++code) package.dtypes[code] = nb::object(dtypes[code]).release();
+  for (int code = 0; code < dtype_count; ++code)
+    package.dtypes[code] = nb::object(dtypes[name_of(static_cast<DType>(code))]).release();
   package.errors = errors.release();
   const auto hook = [&](const char* name) { return nb::object(hooks[name]).release(); };
   package.coerce = hook("coerce");
   package.compare = hook("compare");
+  package.as_operand = hook("as_operand");
+  package.as_number = hook("as_number");
+  package.as_integers = hook("as_integers");
+  package.as_dtype = hook("as_dtype");
+  package.as_device = hook("as_device");
+  package.user_position = hook("user_position");
+  package.warn_of_complex = hook("warn_of_complex");
   package.rebinds_scalar = hook("rebinds_scalar");
   package.refuse_write = hook("refuse_write");
   package.write_row = hook("write_row");
@@ -106,7 +114,7 @@ NB_MODULE(_core, module) {
   bind_devices(module);
   bind_control(module);
   bind_arrays(module);
-  bind_toolbox(module);
+  bind_entries(module);
   bind_indexing(module);
   bind_tracing(module);
   bind_sharing(module);

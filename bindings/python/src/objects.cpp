@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdarg>
 #include <cstdio>
+#include <offhand/detail/type_rules.hpp>
 
 namespace offhand::python {
 namespace {
@@ -26,12 +27,15 @@ bool succeeded() {
   return false;
 }
 
-bool raise_as(const char* name, const std::exception& error) {
-  const nb::object type = nb::steal(PyObject_GetAttrString(package.errors.ptr(), name));
+bool raise_as(nb::handle type, const std::exception& error) {
   // A path in the message need not be UTF-8.
   const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
   if (type.is_valid() && message.is_valid()) PyErr_SetObject(type.ptr(), message.ptr());
   return true;
+}
+
+bool raise_as(const char* name, const std::exception& error) {
+  return raise_as(nb::steal(PyObject_GetAttrString(package.errors.ptr(), name)), error);
 }
 
 }  // namespace
@@ -89,6 +93,14 @@ void fail(PyObject* type, const char* format, ...) {
 bool raise_own(const std::exception_ptr& error) noexcept {
   try {
     std::rethrow_exception(error);
+  } catch (const TypeError& error) {
+    return raise_as(PyExc_TypeError, error);
+  } catch (const ValueError& error) {
+    return raise_as(PyExc_ValueError, error);
+  } catch (const OverflowError& error) {
+    return raise_as(PyExc_OverflowError, error);
+  } catch (const AxisError& error) {
+    return raise_as("AxisError", error);
   } catch (const ShapeError& error) {
     return raise_as("ShapeError", error);
   } catch (const IndexError& error) {
@@ -170,7 +182,9 @@ bool Conversions::load(PyObject* source, Axes& axes) noexcept {
 
 bool Conversions::load(PyObject* source, Placement& placement) noexcept {
   if (PyTuple_Check(source) && PyTuple_Size(source) == 2) {
-    placement.memory = static_cast<Memory>(PyLong_AsLong(PyTuple_GetItem(source, 1)));
+    const auto* named = find_name(memories, PyTuple_GetItem(source, 1));
+    if (named == nullptr) return false;
+    placement.memory = named->second;
     source = PyTuple_GetItem(source, 0);
   }
   if (source == Py_None) return true;

@@ -3,9 +3,11 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <exception>
 #include <offhand/detail/embedding.hpp>
 #include <offhand/detail/tracing.hpp>
+#include <utility>
 
 namespace offhand::python {
 
@@ -20,8 +22,15 @@ struct Package {
   PyTypeObject* value = nullptr;
   nb::handle dtypes[dtype_count];
   nb::handle errors;   ///< the module
-  nb::handle coerce;   ///< turns any other operand into one that `Argument` knows
+  nb::handle coerce;   ///< turns any other operand into one that `Operable` knows
   nb::handle compare;  ///< with what is no operand
+  nb::handle as_operand;
+  nb::handle as_number;
+  nb::handle as_integers;
+  nb::handle as_dtype;
+  nb::handle as_device;
+  nb::handle user_position;
+  nb::handle warn_of_complex;
   nb::handle rebinds_scalar;
   nb::handle refuse_write;  ///< to a temporary
   nb::handle write_row;
@@ -29,6 +38,30 @@ struct Package {
   unsigned long main_thread = 0;
 };
 inline Package package;
+
+/// An enumerator under its name in Python.
+template <class Enum>
+using Named = std::pair<const char*, Enum>;
+
+inline constexpr Named<Memory> memories[] = {{"device", Memory::device},
+                                             {"pinned", Memory::pinned},
+                                             {"managed", Memory::managed},
+                                             {"paged", Memory::paged}};
+
+/// Null unless `name` is one of the table's.
+template <class Enum, std::size_t count>
+const Named<Enum>* find_name(const Named<Enum> (&table)[count], nb::handle name) noexcept {
+  for (const Named<Enum>& row : table) {
+    if (PyUnicode_Check(name.ptr()) && PyUnicode_CompareWithASCIIString(name.ptr(), row.first) == 0)
+      return &row;
+  }
+  return nullptr;
+}
+
+template <class Enum, std::size_t count>
+const char* name_in(const Named<Enum> (&table)[count], Enum value) {
+  return std::ranges::find(table, value, &Named<Enum>::second)->first;
+}
 
 /// What NumPy would have made of an array, where that changes what a write means.
 enum class Role : std::uint8_t {
@@ -116,6 +149,17 @@ bool raise_own(const std::exception_ptr& error) noexcept;
 /// Sets it for the exception that is being handled, whatever that is.
 void raise_current() noexcept;
 
+/// The body of a function that Python calls directly.
+template <class Work>
+PyObject* guarded(const Work& work) noexcept {
+  try {
+    return work().release().ptr();
+  } catch (...) {
+    raise_current();
+    return nullptr;
+  }
+}
+
 /// Sends one of the core's types through nanobind. `Traits` has `load` and `dump`.
 template <class T, class Traits>
 struct Caster {
@@ -150,7 +194,7 @@ struct Conversions {
   static bool load(PyObject* source, Shape& shape) noexcept;
   /// The same, and None is all of them.
   static bool load(PyObject* source, Axes& axes) noexcept;
-  /// From a device or None.
+  /// From a device or None, or a pair of that and the name of a kind of memory.
   static bool load(PyObject* source, Placement& placement) noexcept;
   /// From a bool, a float, a complex, or an int that fits in 64 bits.
   static bool load(PyObject* source, Scalar& number) noexcept;
@@ -166,7 +210,7 @@ struct Conversions {
 
 void bind_types(nb::module_& module);
 void bind_arrays(nb::module_& module);
-void bind_toolbox(nb::module_& module);
+void bind_entries(nb::module_& module);
 void bind_indexing(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_sharing(nb::module_& module);

@@ -1,36 +1,50 @@
 // User functions. The package's wrappers call the user's code, and give these plain values.
-#include "tracing.hpp"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include <offhand/detail/combining.hpp>
 
 #include "elementwise.hpp"
 
 namespace offhand::python {
 namespace {
 
+/// Traces a Python function from a list of values to a list of values. It takes the GIL to do so.
+struct PythonBody {
+  std::vector<AnyValue> operator()(AnyValues parameters) const {
+    const nb::gil_scoped_acquire gil;
+    nb::list values;
+    for (const AnyValue parameter : parameters) values.append(parameter);
+    return nb::cast<std::vector<AnyValue>>(function(values));
+  }
+
+  nb::handle function;
+};
+
 /// Inside a user function, an operand needs no owner: it is a value or a number.
-Operand operand_of(const Argument& argument, const char* operation) {
+Operand operand_of(const Operable& argument, const char* operation) {
   if (argument.operand.is != Operand::Is::array) return argument.operand;
   fail(PyExc_TypeError, "%s: needs a Value or a number, but got an array; read one element with array[i]",
        operation);
 }
 
 Operand operand_of(nb::handle object, const char* operation) {
-  return operand_of(Argument::of(object, operation), operation);
+  return operand_of(Operable::of(object, operation), operation);
 }
 
 /// The same, for what is about to be converted to `dtype`.
 Operand operand_for(DType dtype, nb::handle object, const char* operation) {
-  const Argument argument = Argument::of(object, operation);
-  argument.check_fit(dtype);
+  const Operable argument = Operable::of(object, operation);
+  expect_in_range(argument, dtype);
   return operand_of(argument, operation);
 }
 
 /// The same, where nobody asked for a conversion.
 Operand stored_as(DType dtype, nb::handle object, const char* operation) {
-  const Argument argument = Argument::of(object, operation);
-  argument.check_storable(dtype, operation);
+  const Operable argument = Operable::of(object, operation);
+  expect_lossless(argument, dtype, operation);
   return operand_of(argument, operation);
 }
 
@@ -57,6 +71,18 @@ void bind_calls(nb::module_& module) {
         for_each_element(operands, [&](AnyValues values) { PythonBody{body}(values); });
       },
       WithoutGil());
+  define(module, "reduce_with",
+         [](nb::handle body, const std::vector<Scalar>& identities, const std::vector<AnyArray>& arrays,
+            const Axes& axes, bool keepdims) {
+           return reduce_with(PythonBody{body}, identities,
+                              std::vector<Operand>(arrays.begin(), arrays.end()), {axes, keepdims});
+         });
+  define(module, "scan_with",
+         [](nb::handle body, const std::vector<Scalar>& identities, const std::vector<AnyArray>& arrays,
+            std::optional<std::int64_t> axis, bool include_initial) {
+           return scan_with(PythonBody{body}, identities, std::vector<Operand>(arrays.begin(), arrays.end()),
+                            {axis, include_initial});
+         });
 }
 
 void bind_control_flow(nb::module_& module) {
@@ -95,7 +121,7 @@ void bind_memory(nb::module_& module) {
   module.def("expect_use",
              [](AnyValue variable, const std::string& complaint) { expect_use(variable, complaint); });
   module.def("expect_storable", [](DType dtype, nb::handle source, const std::string& operation) {
-    Argument::of(source, operation.c_str()).check_storable(dtype, operation.c_str());
+    expect_lossless(Operable::of(source, operation.c_str()), dtype, operation.c_str());
   });
   module.def("is_usable", is_usable);
   module.def("reload_on_read",
@@ -117,13 +143,6 @@ void bind_memory(nb::module_& module) {
 }
 
 }  // namespace
-
-std::vector<AnyValue> PythonBody::operator()(AnyValues parameters) const {
-  const nb::gil_scoped_acquire gil;
-  nb::list values;
-  for (const AnyValue parameter : parameters) values.append(parameter);
-  return nb::cast<std::vector<AnyValue>>(function(values));
-}
 
 void bind_tracing(nb::module_& module) {
   bind_calls(module);

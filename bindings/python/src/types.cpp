@@ -9,16 +9,6 @@
 namespace offhand::python {
 namespace {
 
-template <class Work>
-PyObject* guarded(const Work& work) noexcept {
-  try {
-    return work().release().ptr();
-  } catch (...) {
-    raise_current();
-    return nullptr;
-  }
-}
-
 PyObject* operate(Op op, std::initializer_list<PyObject*> operands) noexcept {
   return guarded([&] { return apply(op, {operands.begin(), operands.size()}); });
 }
@@ -178,7 +168,7 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
     const nb::handle target = self;
     // The last step of `integers[0] += 0.5`.
     if (array_in(value) != nullptr && role_of(value) == Role::updated_scalar && Py_REFCNT(value) == 1)
-      Argument::of(value, "assign").check_storable(own_array(self).dtype(), "assign");
+      expect_lossless(Operable::of(value, "assign"), own_array(self).dtype(), "assign");
     if (role_of(self) == Role::row && !is_tracing()) {
       package.write_row(target,
                         nb::cpp_function([&](nb::handle now) { now[nb::handle(key)] = nb::handle(value); }));
@@ -187,7 +177,7 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
     if (Py_REFCNT(self) == 1 && (is_scalar(self) || geometry_of(own_array(self)).is_picked))
       package.refuse_write(target);
     if (SimpleKey simple; simple.read(key)) {
-      assign_to(simple.view_of(own_array(self)), Argument::of(value, "assign", self));
+      assign_to(simple.view_of(own_array(self)), Operable::of(value, "assign", self));
     } else {
       target.attr("_set")(nb::handle(key), nb::handle(value));
     }
@@ -235,23 +225,6 @@ nb::object make_type(const char* name, std::size_t bytes, std::initializer_list<
   return nb::steal(type);
 }
 
-/// `apply(op, *operands)`
-PyObject* apply_by_number(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
-  return guarded([&] {
-    const std::size_t number = count > 0 ? PyLong_AsSize_t(arguments[0]) : SIZE_MAX;
-    if (number >= std::size(op_table)) fail(PyExc_TypeError, "apply: needs the number of an operation");
-    const std::span operands(arguments + 1, count - 1);
-    nb::object result = apply(static_cast<Op>(number), operands);
-    if (!result.is(Py_NotImplemented)) return result;
-    for (PyObject* operand : operands) Argument::of(operand, op_table[number].name);
-    return result;
-  });
-}
-
-PyMethodDef functions[] = {
-    {"apply", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(apply_by_number)), METH_FASTCALL},
-    {}};
-
 }  // namespace
 
 void bind_types(nb::module_& module) {
@@ -262,7 +235,6 @@ void bind_types(nb::module_& module) {
                                         {Py_tp_getset, array_attributes}});
   module.attr("ValueBase") =
       make_type("offhand._core.ValueBase", sizeof(ValueObject), {{Py_tp_getset, value_attributes}});
-  if (PyModule_AddFunctions(module.ptr(), functions) != 0) throw nb::python_error();
 }
 
 }  // namespace offhand::python

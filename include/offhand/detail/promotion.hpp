@@ -59,10 +59,11 @@ struct Common {
 };
 
 /// Plain numbers adopt the type of the rest, unless their kind is higher.
-constexpr Common common_of(std::initializer_list<Typed> operands) {
+template <class Range = std::initializer_list<Typed>>
+constexpr Common common_of(const Range& operands) {
   Common typed;
   Common plain;
-  for (const Typed operand : operands) (operand.plain ? plain : typed).include(operand.dtype);
+  for (const Typed& operand : operands) (operand.plain ? plain : typed).include(operand.dtype);
   if (typed.present && kind_of(plain.dtype) <= kind_of(typed.dtype)) return typed;
   if (is_float(typed.dtype)) plain.dtype = complex_type(typed.dtype);
   return plain;

@@ -22,7 +22,7 @@
 
 namespace offhand {
 
-#define OFFHAND_FUNCTION(name, arity, accepts, yields) OFFHAND_DISTRIBUTED(name)
+#define OFFHAND_FUNCTION(name, arity, ...) OFFHAND_DISTRIBUTED(name)
 OFFHAND_PUBLIC_OPS(OFFHAND_FUNCTION)
 #undef OFFHAND_FUNCTION
 OFFHAND_DISTRIBUTED(where)

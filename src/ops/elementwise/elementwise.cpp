@@ -14,10 +14,10 @@ namespace offhand::ops {
 namespace {
 
 /// Turns a call's operands into an operation's inputs, and holds the constants and casts that this takes.
-class Inputs {
+class GraphInputs {
  public:
   /// Plain numbers go to the device of the first array, if `device` is null.
-  explicit Inputs(const Call& call, runtime::Device* device = nullptr) : call_(call) {
+  explicit GraphInputs(const Call& call, runtime::Device* device = nullptr) : call_(call) {
     refuse_while_tracing(call.name);
     for (std::size_t which = 0; which < call.count; ++which) {
       const Call::Input& input = call.inputs[which];
@@ -89,7 +89,7 @@ class Inputs {
 
 AnyArray record(Op op, DType type, Operands operands, const char* operation) {
   const Call call = resolve_call(op, type, operands, operation);
-  const Inputs inputs(call);
+  const GraphInputs inputs(call);
   auto recorded = make_recycled<graph::Operation>();
   inputs.fill(*recorded, inputs.common_shape());
   AnyArray result = wrap(exec::record(std::move(recorded), call.result));
@@ -98,7 +98,7 @@ AnyArray record(Op op, DType type, Operands operands, const char* operation) {
 }
 
 void write(const Call& call, const graph::View& target) {
-  Inputs inputs(call, target.node->device);
+  GraphInputs inputs(call, target.node->device);
   graph::Operation operation;
   inputs.fill(operation, target.layout.shape);
   std::vector<graph::View> targets = {target};
@@ -126,8 +126,8 @@ std::optional<graph::Layout> without_spare_axes(const graph::Layout& source, std
 
 }  // namespace
 
-AnyArray apply(Op op, DType type, std::initializer_list<Operand> operands, const char* operation) {
-  return record(op, type, {operands.begin(), operands.size()}, operation);
+AnyArray apply(Op op, DType type, Operands operands, const char* operation) {
+  return record(op, type, operands, operation);
 }
 
 AnyArray converted(const Operand& array, DType dtype, const char* operation) {

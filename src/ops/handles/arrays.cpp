@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/selection.hpp"
+#include "offhand/detail/type_rules.hpp"
 #include "runtime/memory/allocator.hpp"
 #include "support/recycler.hpp"
 #include "trace/tracer.hpp"
@@ -128,11 +129,17 @@ void check_broadcast(const Shape& from, const Shape& to, const char* operation) 
                   to_string(from), to_string(to)));
 }
 
+void expect_ordered(DType dtype, const char* operation) {
+  if (!is_complex(dtype)) return;
+  throw detail::TypeError(fmt::format("{}: is not defined for {}, which has no order; use abs(x) or real(x)",
+                                      operation, name_of(dtype)));
+}
+
 std::size_t normalize_axis(std::int64_t axis, std::size_t count, const char* operation) {
   const auto limit = static_cast<std::int64_t>(count);
   if (axis < -limit || axis >= limit) {
-    throw ShapeError(fmt::format("{}: axis {} is out of range for an array with {} {}", operation, axis,
-                                 count, count == 1 ? "axis" : "axes"));
+    throw detail::AxisError(fmt::format("{}: axis {} is out of range for an array with {} {}", operation,
+                                        axis, count, count == 1 ? "axis" : "axes"));
   }
   return static_cast<std::size_t>(axis < 0 ? axis + limit : axis);
 }

@@ -72,6 +72,9 @@ void broadcast_together(Shape& shape, const Shape& other, const char* operation)
 /// Throws unless `from` broadcasts to `to`.
 void check_broadcast(const Shape& from, const Shape& to, const char* operation);
 
+/// Refuses complex numbers.
+void expect_ordered(DType dtype, const char* operation);
+
 /// A position among `count` axes; negative ones count from the end.
 std::size_t normalize_axis(std::int64_t axis, std::size_t count, const char* operation);
 /// A bit for each of the axes, which must differ.

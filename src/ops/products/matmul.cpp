@@ -8,6 +8,7 @@
 #include "exec/exec.hpp"
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/numbers.hpp"
+#include "ops/products/products.hpp"
 #include "runtime/device/matrix_library.hpp"
 
 namespace offhand::detail {
@@ -128,24 +129,36 @@ AnyArray product(AnyArray left, const AnyArray& right, Shape batch, const char* 
   return rows * columns <= few_results ? reduced() : tiled_product(left, right, batch, type, name);
 }
 
-/// The axes of one operand that are summed over, in the order given, and the others.
+/// One operand's axes by their part, those that were listed in the order given.
 struct Contraction {
-  Contraction(const Shape& shape, const Axes& axes, const char* name) {
-    const std::uint64_t mask = ops::axis_mask(axes, shape.size(), name);
+  Contraction(const ops::Factor& factor, const char* name) {
+    const Shape& shape = layout_of(factor.array, name).shape;
+    const std::uint64_t listed = ops::axis_mask(
+        factor.summed.is_all() ? factor.summed : Axes(joined(factor.summed.listed(), factor.batch.listed())),
+        shape.size(), name);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if ((mask >> axis & 1) == 0) kept.push_back(static_cast<std::int64_t>(axis));
-      if (axes.is_all()) summed.push_back(static_cast<std::int64_t>(axis));
+      if ((listed >> axis & 1) == 0) kept.add(shape, axis);
+      if (factor.summed.is_all()) summed.add(shape, axis);
     }
-    for (const std::int64_t axis : axes.listed())
-      summed.push_back(static_cast<std::int64_t>(ops::normalize_axis(axis, shape.size(), name)));
-    for (const std::int64_t axis : kept) kept_extents.push_back(shape[axis]);
-    for (const std::int64_t axis : summed) summed_extents.push_back(shape[axis]);
+    for (const std::int64_t axis : factor.summed.listed())
+      summed.add(shape, ops::normalize_axis(axis, shape.size(), name));
+    for (const std::int64_t axis : factor.batch.listed())
+      batch.add(shape, ops::normalize_axis(axis, shape.size(), name));
   }
 
-  Shape kept;
-  Shape summed;
-  Shape kept_extents;
-  Shape summed_extents;
+  struct Part {
+    void add(const Shape& shape, std::size_t axis) {
+      axes.push_back(static_cast<std::int64_t>(axis));
+      extents.push_back(shape[axis]);
+    }
+
+    Shape axes;
+    Shape extents;
+  };
+
+  Part kept;
+  Part summed;
+  Part batch;
 };
 
 }  // namespace
@@ -184,27 +197,7 @@ AnyArray matmul_arrays(const Operand& left, const Operand& right, DType type) {
 
 AnyArray tensordot_arrays(const Operand& left, const Operand& right, DType type, const Axes& left_axes,
                           const Axes& right_axes) {
-  constexpr const char* name = "tensordot";
-  const Contraction a(layout_of(left, name).shape, left_axes, name);
-  const Contraction b(layout_of(right, name).shape, right_axes, name);
-  if (a.summed_extents != b.summed_extents) {
-    throw ShapeError(fmt::format(
-        "tensordot: the summed axes must have equal extents, but are axes {} of shape {} and {} of {}",
-        to_string(a.summed), to_string(left.array->shape()), to_string(b.summed),
-        to_string(right.array->shape())));
-  }
-  const Shape shape = joined(a.kept_extents, b.kept_extents);
-  ops::check_shape(shape, type, name);
-
-  const auto as_matrix = [&](const Operand& array, const Shape& order, const Shape& extents) {
-    return view_reshaped(view_permuted(ops::in_type(*array.array, type, name), order), extents);
-  };
-  const std::int64_t depth = element_count(a.summed_extents);
-  AnyArray result =
-      product(as_matrix(left, joined(a.kept, a.summed), {element_count(a.kept_extents), depth}),
-              as_matrix(right, joined(b.summed, b.kept), {depth, element_count(b.kept_extents)}), {}, name);
-  ops::release(std::array{left, right});
-  return in_shape(std::move(result), shape);
+  return ops::contract({left, left_axes}, {right, right_axes}, type);
 }
 
 AnyArray tensordot_arrays(const Operand& left, const Operand& right, DType type, std::int64_t count) {
@@ -224,11 +217,48 @@ AnyArray tensordot_arrays(const Operand& left, const Operand& right, DType type,
   return tensordot_arrays(left, right, type, last, first);
 }
 
-AnyArray vecdot_arrays(const Operand& left, const Operand& right, DType type, std::int64_t axis) {
+}  // namespace offhand::detail
+
+namespace offhand::ops {
+
+AnyArray contract(const Factor& left, const Factor& right, DType type) {
+  using detail::Contraction, detail::joined;
+  constexpr const char* name = "tensordot";
+  const Contraction a(left, name);
+  const Contraction b(right, name);
+  const auto expect_paired = [&](const char* part, const Contraction::Part& ours,
+                                 const Contraction::Part& theirs) {
+    if (ours.extents == theirs.extents) return;
+    throw ShapeError(fmt::format(
+        "tensordot: the {} axes must have equal extents, but are axes {} of shape {} and {} of {}", part,
+        to_string(ours.axes), to_string(left.array.array->shape()), to_string(theirs.axes),
+        to_string(right.array.array->shape())));
+  };
+  expect_paired("summed", a.summed, b.summed);
+  expect_paired("batch", a.batch, b.batch);
+  const Shape shape = joined(joined(a.batch.extents, a.kept.extents), b.kept.extents);
+  check_shape(shape, type, name);
+
+  const Shape batch = a.batch.axes.empty() ? Shape{} : Shape{element_count(a.batch.extents)};
+  const auto as_matrices = [&](const Operand& array, const Shape& batch_axes, const Contraction::Part& rows,
+                               const Contraction::Part& columns) {
+    return detail::view_reshaped(
+        detail::view_permuted(in_type(*array.array, type, name),
+                              joined(joined(batch_axes, rows.axes), columns.axes)),
+        joined(batch, {element_count(rows.extents), element_count(columns.extents)}));
+  };
+  AnyArray result = detail::product(as_matrices(left.array, a.batch.axes, a.kept, a.summed),
+                                    as_matrices(right.array, b.batch.axes, b.summed, b.kept), batch, name);
+  release(std::array{left.array, right.array});
+  return detail::in_shape(std::move(result), shape);
+}
+
+AnyArray vecdot(const Operand& left, const Operand& right, DType type, std::int64_t axis) {
   constexpr const char* name = "vecdot";
   const auto with_axis_last = [&](const Operand& array) {
-    const Contraction axes(layout_of(array, name).shape, {axis}, name);
-    return view_permuted(ops::in_type(*array.array, type, name), joined(axes.kept, axes.summed));
+    const detail::Contraction parts({array, {axis}}, name);
+    return detail::view_permuted(in_type(*array.array, type, name),
+                                 detail::joined(parts.kept.axes, parts.summed.axes));
   };
   AnyArray a = with_axis_last(left);
   const AnyArray b = with_axis_last(right);
@@ -236,10 +266,10 @@ AnyArray vecdot_arrays(const Operand& left, const Operand& right, DType type, st
     throw ShapeError(fmt::format("vecdot: axis {} must have one extent in both, but the shapes are {} and {}",
                                  axis, to_string(left.array->shape()), to_string(right.array->shape())));
   }
-  if (is_complex(type)) a = ops::apply(Op::conj, type, {a}, name);
-  AnyArray result = sum_of_products(a, b, -1, name);
-  ops::release(std::array{left, right});
+  if (is_complex(type)) a = apply(Op::conj, type, {a}, name);
+  AnyArray result = detail::sum_of_products(a, b, -1, name);
+  release(std::array{left, right});
   return result;
 }
 
-}  // namespace offhand::detail
+}  // namespace offhand::ops

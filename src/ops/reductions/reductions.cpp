@@ -67,6 +67,7 @@ AnyArray reduce(Reduction reduction, const Operand& array, DType result, const R
                 const char* operation) {
   const Op op = built_ins[static_cast<int>(reduction)].op;
   const ReducedAxes axes(view_of(array, operation).layout.shape, options, operation);
+  if (op == Op::minimum || op == Op::maximum) expect_ordered(result, operation);
   if (!accepts(op, result) || (reduction == Reduction::mean && !accepts(Op::divide, result))) {
     throw Error(fmt::format("{}: is not defined for {}", operation, name_of(result)));
   }

@@ -68,7 +68,7 @@ AnyArray locate_extreme(Reduction reduction, const Operand& array, const ReduceO
   const graph::View view = ops::view_of(array, name);
   const ops::ReducedAxes axes(view.layout.shape, options, name);
   const DType dtype = view.node->dtype;
-  if (is_complex(dtype)) throw Error(fmt::format("{}: is not defined for {}", name, name_of(dtype)));
+  ops::expect_ordered(dtype, name);
   axes.expect_elements();
 
   const DType working = is_half(dtype) ? DType::float32 : dtype;

@@ -19,8 +19,7 @@ void check_search(const AnyArray& sorted, DType type, const SearchOptions& optio
     throw ShapeError(fmt::format("{}: the searched array must have one axis, but has shape {}", search_name,
                                  to_string(shape)));
   }
-  if (is_complex(type))
-    throw Error(fmt::format("{}: is not defined for {}, which has no order", search_name, name_of(type)));
+  ops::expect_ordered(type, search_name);
   if (!options.sorter) return;
   const graph::View& sorter = ops::view_of(*options.sorter, search_name);
   if (!is_integer(sorter.node->dtype)) {

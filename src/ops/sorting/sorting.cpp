@@ -1,7 +1,5 @@
 #include "ops/sorting/sorting.hpp"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 #include "exec/exec.hpp"
@@ -14,9 +12,7 @@ Sorted sort_rows(const Operand& array, SortGives gives, bool descending, const c
   const graph::View& view = view_of(array, operation);
   const DType dtype = view.node->dtype;
   const Shape shape = view.layout.shape;
-  if (is_complex(dtype)) {
-    throw Error(fmt::format("{}: is not defined for {}, which has no order", operation, name_of(dtype)));
-  }
+  expect_ordered(dtype, operation);
   std::vector<DType> dtypes;
   if (gives != SortGives::positions) dtypes.push_back(dtype);
   if (gives != SortGives::elements) dtypes.push_back(DType::int64);

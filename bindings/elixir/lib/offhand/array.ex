@@ -76,10 +76,29 @@ defmodule Offhand.Array do
   @spec elementwise(atom, [t | number]) :: t
   def elementwise(operation, operands) when is_atom(operation) and is_list(operands) do
     type = common_type!(operation, operands)
-    result = Expression.step(operation, type, operands)
-    truth? = Expression.type(result) == {:pred, 8}
-    Expression.run(if(truth?, do: Expression.cast(result, {:u, 8}), else: result), nil)
+    Expression.step(operation, type, operands) |> Expression.run(nil) |> without_bools()
   end
+
+  @doc """
+  Calls any of the library's operations by name, as `docs/operations.md` lists them, but those
+  that write.
+
+  The arguments go by position, and the options by the names of the parameters. Types are
+  promoted as in C++. Several results come as a list.
+
+      iex> a = Offhand.Array.from_binary(<<3, 1, 2, 9>>, :u8, {2, 2})
+      iex> Offhand.Array.to_binary(Offhand.Array.call(:sort, [a], descending: true))
+      <<3, 1, 9, 2>>
+  """
+  @spec call(atom, [term], keyword) :: t | [t]
+  def call(operation, arguments, options \\ []) when is_atom(operation) and is_list(arguments) do
+    named = for {name, argument} <- options, do: {:named, name, argument}
+    without_bools(Native.call(:entry, [operation, arguments ++ named]))
+  end
+
+  defp without_bools(%{type: {:pred, 8}} = array), do: as_type(array, :u8)
+  defp without_bools(arrays) when is_list(arrays), do: Enum.map(arrays, &without_bools/1)
+  defp without_bools(array), do: array
 
   @doc """
   Converts the elements. Integers wrap, and floats truncate and saturate.

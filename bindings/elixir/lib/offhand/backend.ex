@@ -19,7 +19,7 @@ if Code.ensure_loaded?(Nx) do
 
     import Offhand.Backend.Tensors
 
-    alias Offhand.{Array, Expression, Indexing, Layout, Maths, Native, Ordering, Products}
+    alias Offhand.{Array, Expression, Fold, Indexing, Layout, Maths, Native, Ordering, Products}
     alias Offhand.{Storage, Windows}
     alias Offhand.Backend.Reducer
 
@@ -55,7 +55,7 @@ if Code.ensure_loaded?(Nx) do
     @impl true
     def iota(out, nil, options) do
       device = chosen_device(options)
-      result(Native.call(:iota, [out.shape, Storage.computed_as(out.type), device]), out, device)
+      result(Native.call(:index, [Storage.computed_as(out.type), out.shape, device]), out, device)
     end
 
     def iota(out, axis, options) do
@@ -105,7 +105,7 @@ if Code.ensure_loaded?(Nx) do
         stop = (batch + 1) * size
         rows = Layout.slice(array, [{stop - size, stop, 1}])
         rest = if stop > total, do: Layout.slice(array, [{0, stop - total, 1}])
-        rows = if rest, do: Native.call(:concatenate, [[rows, rest], 0, array.type]), else: rows
+        rows = if rest, do: Native.call(:concat, [[rows, rest]]), else: rows
         holding(rows, out, array.device)
       end)
     end
@@ -118,7 +118,7 @@ if Code.ensure_loaded?(Nx) do
     def backend_copy(tensor, Nx.Tensor, _options), do: backend_copy(tensor, Nx.BinaryBackend, [])
 
     def backend_copy(%{data: %{held: %Array{} = array}} = tensor, __MODULE__, options) do
-      copy = Native.call(:copy, [array, chosen_device(options) || Offhand.default_device()])
+      copy = Native.call(:to, [array, chosen_device(options) || Offhand.default_device()])
       # Until it is stored, it would keep the original's memory in use.
       Native.call(:eval, [[copy]])
       holding(copy, tensor, copy.device)
@@ -268,12 +268,12 @@ if Code.ensure_loaded?(Nx) do
       holding(distinct(padded, tensor), out, device)
     end
 
-    for name <- [:concatenate, :stack] do
+    for {name, joining} <- [concatenate: :concat, stack: :stack] do
       @impl true
       def unquote(name)(out, tensors, axis) do
         device = device(tensors)
         parts = Enum.map(tensors, &part(&1, out, device))
-        holding(Native.call(unquote(name), [parts, axis, Storage.held_as(out.type)]), out, device)
+        holding(Native.call(unquote(joining), [parts, axis]), out, device)
       end
     end
 
@@ -339,7 +339,7 @@ if Code.ensure_loaded?(Nx) do
 
     ## Reductions
 
-    for {name, kind} <- [product: :product, reduce_max: :max, reduce_min: :min] do
+    for {name, kind} <- [product: :prod, reduce_max: :max, reduce_min: :min] do
       @impl true
       def unquote(name)(out, tensor, options) do
         aggregate(out, tensor, unquote(kind), options, Storage.computed_as(out.type))
@@ -360,7 +360,7 @@ if Code.ensure_loaded?(Nx) do
     defp aggregate(out, tensor, kind, options, type) do
       array = values(tensor, device([tensor]))
 
-      Native.call(:reduce, [array, kind, options[:axes] || Layout.axes(array), type])
+      Fold.reduce(array, kind, options[:axes] || Layout.axes(array), type)
       |> Layout.reshape(Tuple.to_list(out.shape))
       |> result(out, array.device)
     end
@@ -403,7 +403,7 @@ if Code.ensure_loaded?(Nx) do
 
     for {name, kind} <- [
           window_sum: :sum,
-          window_product: :product,
+          window_product: :prod,
           window_max: :max,
           window_min: :min
         ] do
@@ -413,11 +413,7 @@ if Code.ensure_loaded?(Nx) do
         filler = identity(unquote(kind), array.type, out.type)
         {windows, within} = Windows.padded(array, filler, window, options)
 
-        result(
-          Native.call(:reduce, [windows, unquote(kind), within, array.type]),
-          out,
-          array.device
-        )
+        result(Fold.reduce(windows, unquote(kind), within, array.type), out, array.device)
       end
     end
 
@@ -448,7 +444,7 @@ if Code.ensure_loaded?(Nx) do
 
     # In the core's `type`, for values of Nx's type `of`.
     defp identity(:sum, type, _of), do: Expression.cast(Expression.constant(0), type)
-    defp identity(:product, type, _of), do: Expression.cast(Expression.constant(1), type)
+    defp identity(:prod, type, _of), do: Expression.cast(Expression.constant(1), type)
     defp identity(extreme, {:f, _} = type, of) when of != type, do: identity(extreme, type, type)
     defp identity(:max, _type, of), do: constant(Nx.Type.min_binary(of), of)
     defp identity(:min, _type, of), do: constant(Nx.Type.max_binary(of), of)
@@ -457,7 +453,7 @@ if Code.ensure_loaded?(Nx) do
     def dot(out, left, left_summed, left_batch, right, right_summed, right_batch) do
       {left, right} = factors(out, left, right)
 
-      Products.dot(left, left_summed, left_batch, right, right_summed, right_batch)
+      Native.call(:tensordot, [left, right, left_summed, right_summed, left_batch, right_batch])
       |> result(out, left.device)
     end
 
@@ -481,10 +477,10 @@ if Code.ensure_loaded?(Nx) do
     ## Blocks, and what goes through the host
 
     @scans %{
-      Nx.Block.CumulativeSum => :sum,
-      Nx.Block.CumulativeProduct => :product,
-      Nx.Block.CumulativeMin => :min,
-      Nx.Block.CumulativeMax => :max
+      Nx.Block.CumulativeSum => :cumulative_sum,
+      Nx.Block.CumulativeProduct => :cumulative_prod,
+      Nx.Block.CumulativeMin => :cumulative_min,
+      Nx.Block.CumulativeMax => :cumulative_max
     }
 
     @linear_algebra for name <- ~w(Cholesky Solve QR Eigh SVD LU Determinant),
@@ -499,11 +495,8 @@ if Code.ensure_loaded?(Nx) do
       flipped = if reverse?, do: [axis], else: []
       array = Layout.flip(operand(tensor, out, device([tensor])), flipped)
 
-      result(
-        Layout.flip(Native.call(:scan, [array, @scans[scan], axis]), flipped),
-        out,
-        array.device
-      )
+      type = if scan in [Nx.Block.CumulativeSum, Nx.Block.CumulativeProduct], do: [false, array.type], else: []
+      result(Layout.flip(Native.call(@scans[scan], [array, axis | type]), flipped), out, array.device)
     end
 
     def block(%Nx.Block.Take{axis: axis}, out, [tensor, indices], _default) do

@@ -6,7 +6,7 @@ defmodule Offhand.Fold do
 
   alias Offhand.{Array, Expression, Native}
 
-  @reductions %{add: :sum, multiply: :product, minimum: :min, maximum: :max}
+  @reductions %{add: :sum, multiply: :prod, minimum: :min, maximum: :max}
 
   @doc """
   Folds `axes` from `initial`. `body` is made of the placeholders `:element` and `:accumulator`,
@@ -15,12 +15,20 @@ defmodule Offhand.Fold do
   @spec fold(Array.t(), [non_neg_integer], Expression.t(), Expression.t()) :: Array.t()
   def fold(array, axes, initial, body) do
     if op = associative_operator(body) do
-      total = Native.call(:reduce, [array, @reductions[op], axes, Expression.type(body)])
+      total = reduce(array, @reductions[op], axes, Expression.type(body))
       Expression.run(Expression.step(op, [total, initial]), nil)
     else
       in_order(array, axes, Expression.run(initial, array.device), body)
     end
   end
+
+  @doc "One of the core's reductions, in `type`."
+  @spec reduce(Array.t(), atom, [non_neg_integer], Expression.type()) :: Array.t()
+  def reduce(array, kind, axes, type) when kind in [:sum, :prod],
+    do: Native.call(kind, [array, axes, false, type])
+
+  def reduce(array, kind, axes, type),
+    do: Native.call(kind, [Expression.run(Expression.cast(array, type), nil), axes])
 
   defp associative_operator(
          {:step, _, %{op: op, operands: [{:placeholder, _, x}, {:placeholder, _, y}]}}

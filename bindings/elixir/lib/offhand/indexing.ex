@@ -42,7 +42,7 @@ defmodule Offhand.Indexing do
       )
 
     first = run(step(:add, [first, load(zeros, positions)]), nil)
-    written = Native.call(:scatter, [permute(target, order), how, [first | others], updates])
+    written = Native.call(:scattered, [permute(target, order), how, [first | others], updates])
     # An array that was written raises a fault only once, but what is made from it stays failed.
     run(step(:positive, [unpermute(written, order)]), nil)
   end
@@ -69,11 +69,11 @@ defmodule Offhand.Indexing do
       Native.call(:put, [array, ranges, part])
     else
       positions = moving_ranges(starts, lengths, strides, array.device)
-      Native.call(:scatter, [array, :put_distinct, positions, part])
+      Native.call(:scattered, [array, :put_distinct, positions, part])
     end
   end
 
-  defp load(table, positions), do: Native.call(:gather, [table, positions])
+  defp load(table, positions), do: Native.call(:load, [table, positions])
 
   defp coordinates(extents, device) do
     for axis <- span(0, length(extents)), do: coordinate(extents, axis, device)

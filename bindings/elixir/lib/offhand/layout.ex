@@ -27,10 +27,10 @@ defmodule Offhand.Layout do
   def reshape(array, extents), do: view(:reshape, array, extents, extents(array))
 
   @spec broadcast(Array.t(), extents) :: Array.t()
-  def broadcast(array, extents), do: view(:broadcast, array, extents, extents(array))
+  def broadcast(array, extents), do: view(:broadcast_to, array, extents, extents(array))
 
   @spec permute(Array.t(), [non_neg_integer]) :: Array.t()
-  def permute(array, order), do: view(:permute, array, order, axes(array))
+  def permute(array, order), do: view(:permute_dims, array, order, axes(array))
 
   @doc "Undoes `permute/2`."
   @spec unpermute(Array.t(), [non_neg_integer]) :: Array.t()
@@ -43,7 +43,7 @@ defmodule Offhand.Layout do
 
   @doc "Takes `{start, stop, step}` along each of the first axes."
   @spec slice(Array.t(), [{integer, integer, pos_integer}]) :: Array.t()
-  def slice(array, ranges), do: Native.call(:slice, [array, ranges])
+  def slice(array, ranges), do: Native.call(:sliced, [array, ranges])
 
   @doc "Gives it axes of extent 1, so that it broadcasts over `count` more."
   @spec trail(Array.t(), non_neg_integer) :: Array.t()
@@ -54,7 +54,7 @@ defmodule Offhand.Layout do
   def coordinate(extents, axis, device) do
     [extent | later] = Enum.drop(extents, axis)
     type = if extent < 2 ** 31, do: {:s, 32}, else: {:s, 64}
-    Native.call(:iota, [[extent | ones(length(later))], type, device])
+    Native.call(:index, [type, [extent | ones(length(later))], device])
   end
 
   @doc "Pads with a scalar of the array's type. A negative width crops."
@@ -78,7 +78,7 @@ defmodule Offhand.Layout do
 
       match?({:number, _, _}, value) and Enum.all?(padding, &(elem(&1, 2) == 0)) ->
         [lows, highs] = for side <- [0, 1], do: Enum.map(padding, &elem(&1, side))
-        Native.call(:pad, [array, lows, highs, value])
+        Native.call(:pad, [array, lows, highs, :constant, value])
 
       true ->
         {ranges, extents} = padding |> Enum.zip_with(extents(array), &spread/2) |> Enum.unzip()

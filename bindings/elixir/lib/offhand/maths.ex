@@ -37,15 +37,10 @@ defmodule Offhand.Maths do
 
   @doc "Nx's function `name`, of operands that are taken as Nx's `type`."
   @spec compute(atom, Expression.type(), [Expression.t()]) :: Expression.t()
-  def compute(:population_count, type, [x]), do: count_ones(raw_bits(x, type))
+  def compute(:population_count, type, [x]), do: step(:population_count, [raw_bits(x, type)])
 
   def compute(:count_leading_zeros, {_, bits} = type, [x]) do
-    smeared =
-      for shift <- [1, 2, 4, 8, 16, 32], shift < bits, reduce: raw_bits(x, type) do
-        so_far -> step(:bitwise_or, [so_far, shifted(so_far, shift)])
-      end
-
-    step(:subtract, [bits, count_ones(smeared)])
+    step(:subtract, [step(:count_leading_zeros, [raw_bits(x, type)]), max(bits, 32) - bits])
   end
 
   # No type holds both u64 and negative numbers, so those are settled before the rest are compared.
@@ -77,11 +72,6 @@ defmodule Offhand.Maths do
 
   defp wrap_constant(operand, _type, _op), do: operand
 
-  defp composite(:clip, _, [x, low, high]), do: step(:minimum, [step(:maximum, [x, low]), high])
-
-  defp composite(:sigmoid, _, [x]),
-    do: step(:divide, [1, step(:add, [1, step(:exp, [step(:negative, [x])])])])
-
   defp composite(:rsqrt, {:c, _}, [x]), do: step(:divide, [1, step(:sqrt, [x])])
   defp composite(:rsqrt, _, [x]), do: step(:rsqrt, [x])
 
@@ -93,15 +83,7 @@ defmodule Offhand.Maths do
 
   defp composite(:cbrt, {:c, _}, [x]), do: step(:pow, [x, 1 / 3])
 
-  # A third is not exact, which one step of Newton's method mends.
-  defp composite(:cbrt, _, [x]) do
-    guess = step(:copysign, [step(:pow, [step(:abs, [x]), 1 / 3]), x])
-    excess = step(:subtract, [guess, step(:divide, [x, step(:square, [guess])])])
-    better = step(:subtract, [guess, step(:divide, [excess, 3])])
-    where(step(:isfinite, [better]), better, guess)
-  end
-
-  defp composite(:erfc, _, [x]), do: erfc(x)
+  defp composite(name, _, operands) when name in [:clip, :sigmoid, :cbrt, :erfc], do: step(name, operands)
 
   defp composite(:erf_inv, type, [x]) do
     x = cast(x, @double)
@@ -132,33 +114,12 @@ defmodule Offhand.Maths do
     for _ <- 1..2, reduce: where(step(:less, [w, 16]), guess, far) do
       y ->
         near_zero = step(:subtract, [step(:erf, [y]), size])
-        near_one = step(:subtract, [step(:subtract, [1, size]), erfc(y)])
+        near_one = step(:subtract, [step(:subtract, [1, size]), step(:erfc, [y])])
         error = where(step(:less, [size, 0.5]), near_zero, near_one)
         slope = step(:multiply, [2 / :math.sqrt(:math.pi()), gaussian(y)])
         # Halley's method
         step(:subtract, [y, step(:divide, [error, step(:fma, [y, error, slope])])])
     end
-  end
-
-  # Past a half, 1 - erf(x) loses its digits. There this is the trapezoid rule for the integral of
-  # exp(-t^2) / (t^2 + x^2), less what the integrand's pole adds while it is near.
-  defp erfc(x) do
-    {spacing, terms} = if Expression.type(x) == @double, do: {0.5, 12}, else: {0.7, 6}
-    square = step(:square, [x])
-
-    sum =
-      for n <- terms..0//-1, t2 = (n * spacing) ** 2, reduce: 0 do
-        sum ->
-          weight = if n == 0, do: 0.5, else: :math.exp(-t2)
-          step(:add, [step(:divide, [weight, step(:add, [square, t2])]), sum])
-      end
-
-    scale = step(:multiply, [x, 2 * spacing / :math.pi()])
-    rule = step(:multiply, [step(:multiply, [scale, sum]), gaussian(x)])
-    pole = step(:divide, [2, step(:expm1, [step(:multiply, [x, 2 * :math.pi() / spacing])])])
-    tail = where(step(:less, [x, :math.pi() / spacing]), step(:subtract, [rule, pole]), rule)
-    tail = where(step(:greater, [x, 28]), 0, tail)
-    where(step(:less, [x, 0.5]), step(:subtract, [1, step(:erf, [x])]), tail)
   end
 
   # exp(-x^2), corrected for the rounding of the square.
@@ -172,17 +133,4 @@ defmodule Offhand.Maths do
   defp raw_bits(x, {_, bits}),
     do: step(:bitwise_and, [cast(x, {:u, max(bits, 32)}), 2 ** bits - 1])
 
-  # Adds neighbouring fields of 1, 2, 4... bits.
-  defp count_ones(x) do
-    {_, bits} = Expression.type(x)
-
-    for width <- [1, 2, 4, 8, 16, 32], width < bits, reduce: x do
-      counts ->
-        mask = div(2 ** bits - 1, 2 ** width + 1)
-        high = step(:bitwise_and, [shifted(counts, width), mask])
-        step(:add, [step(:bitwise_and, [counts, mask]), high])
-    end
   end
-
-  defp shifted(x, count), do: step(:bitwise_right_shift, [x, count])
-end

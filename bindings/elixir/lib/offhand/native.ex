@@ -1,6 +1,6 @@
 defmodule Offhand.Native do
   @moduledoc false
-  # The way into the NIF. c_src/operations.cpp lists the operations and reads their arguments.
+  # The way into the NIF. An operation is one of the registry's, or of c_src/operations.cpp.
 
   alias Offhand.Garbage
 
@@ -9,7 +9,8 @@ defmodule Offhand.Native do
   @typep outcome :: {:ok, term, integer} | {:bad_argument | :out_of_memory | :error, String.t()}
 
   # These launch nothing of their own. Each starts with a program, or with its only array.
-  @recorded ~w(compute reshape permute flip broadcast slice windows reduce)a
+  @recorded ~w(compute reshape permute_dims flip broadcast_to sliced windows sum prod min max any
+               all)a
 
   @spec call(atom, [term]) :: term
   def call(operation, arguments), do: call(operation, arguments, [:own, :everyones])

@@ -13,19 +13,20 @@ defmodule Offhand.Ordering do
     array |> flip([axis]) |> sort(axis, :asc) |> flip([axis])
   end
 
-  def sort(array, axis, direction), do: Native.call(:sort, [array, axis, direction])
+  def sort(array, axis, direction), do: Native.call(:sort, [array, axis, direction == :desc])
 
   @spec argsort(Array.t(), axis, :asc | :desc) :: Expression.t()
   def argsort(%{type: {kind, _}} = array, axis, :desc) when kind in [:f, :bf] do
-    order = Native.call(:argsort, [flip(array, [axis]), axis, :asc])
+    order = Native.call(:argsort, [flip(array, [axis]), axis])
     from_end(flip(order, [axis]), array, [axis])
   end
 
-  def argsort(array, axis, direction), do: Native.call(:argsort, [array, axis, direction])
+  def argsort(array, axis, direction), do: Native.call(:argsort, [array, axis, direction == :desc])
 
   @doc "The row-major position, among `axes`, of the first or last extreme."
   @spec locate(Array.t(), :min | :max, [axis], :low | :high) :: Expression.t()
-  def locate(array, extreme, axes, :low), do: Native.call(:locate, [array, extreme, axes])
+  def locate(array, :min, axes, :low), do: Native.call(:argmin, [array, axes])
+  def locate(array, :max, axes, :low), do: Native.call(:argmax, [array, axes])
 
   def locate(array, extreme, axes, :high) do
     from_end(locate(flip(array, axes), extreme, axes, :low), array, axes)

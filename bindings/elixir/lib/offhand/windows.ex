@@ -53,7 +53,7 @@ defmodule Offhand.Windows do
 
     zeros = broadcast(run(zero, array.device), grown)
 
-    Native.call(:scatter, [zeros, :add, positions, reshape(source, extents(winner))])
+    Native.call(:scattered, [zeros, :add, positions, reshape(source, extents(winner))])
     |> pad(zero, for({low, high} <- options[:padding], do: {-low, -high, 0}))
   end
 end

@@ -48,7 +48,7 @@ if Code.ensure_loaded?(Nx) do
           |> Expression.run(array.device)
         end
 
-      Native.call(:stack, [results, 0, Expression.type(initial)])
+      Native.call(:stack, [results])
     end
 
     defp scalar(held, type, device) do

@@ -1,0 +1,1 @@
+"""User functions: their values, their control flow, and the analysis of what a body rebinds."""

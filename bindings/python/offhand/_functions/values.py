@@ -1,0 +1,190 @@
+"""The numbers and small arrays of a user function."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from .. import _core
+from .._base import DTypeLike, user_position
+from .._dtypes import as_dtype, result_type, warn_of_complex
+from .._numpy import dispatch
+from .._numpy.elementwise import round
+from .._operations import imag, real
+from . import updates
+
+_KINDS_RISING = "buifc"
+
+
+def _in_place(operate: Callable[[Any, Any], Any]) -> Callable[[Value, Any], Any]:
+    def update(self: Value, other: Any, /) -> Any:
+        is_place = getattr(self, "_origin", None) == "place"
+        if is_place:
+            _core.reload_on_read(self)
+        result = operate(self, other)
+        if _KINDS_RISING.index(result.dtype.kind) > _KINDS_RISING.index(self.dtype.kind):
+            raise TypeError(
+                f"{operate.__name__}: the result is {result.dtype}, which cannot be stored in place in "
+                f"{self.dtype}; convert with astype"
+            )
+        if is_place:
+            self.assign(result)
+            return self
+        return updates.update_value(
+            self, result if result.dtype is self.dtype else Value(result, self.dtype), sys._getframe(1)
+        )
+
+    return update
+
+
+class Value(_core.ValueBase):
+    """One number inside a user function. `Value(x, dtype)` makes a new variable.
+
+    As with a Python number, `=` and `+=` give one name a new value. `assign` changes it under every name.
+    """
+
+    __slots__ = ("_home", "_origin", "_twins")
+    _home: Value  # for a parameter of for_each, the variable that is written to its array
+    _origin: str
+    _twins: list[Value]  # it and its stand-ins in the open loops, which `assign` keeps equal
+
+    def __new__(cls, x: Any = 0.0, dtype: DTypeLike = None) -> Value:
+        if dtype is not None:
+            warn_of_complex(result_type(x), as_dtype(dtype))
+        return _core.new_variable(x, result_type(x) if dtype is None else as_dtype(dtype))
+
+    def assign(self, x: Any, /) -> None:
+        """Sets this variable; on `table.at(i)`, stores to the table."""
+        origin = getattr(self, "_origin", None)
+        if origin == "load":
+            raise TypeError(
+                "assign: table[i] is a loaded copy; to store, write table[i] = x or table.at(i).assign(x), "
+                "and for a variable, Value(table[i])"
+            )
+        if origin == "place":
+            _core.store_at(self, x)
+            return _core.reload_on_read(self)
+        for variable in getattr(self, "_twins", (self,)):
+            _core.assign_variable(variable, x)
+        if hasattr(self, "_home"):
+            _core.assign_variable(self._home, self)
+
+    def __setitem__(self, key: Any, x: Any) -> None:
+        if key is not ... and key != ():
+            raise IndexError("a Value is one number; write value[...] = x")
+        self.assign(x)
+
+    def astype(self, dtype: DTypeLike, /) -> Value:
+        """A new variable of another type."""
+        return Value(self, dtype)
+
+    def copy(self) -> Value:
+        """A new variable that starts as this one."""
+        return Value(self)
+
+    __copy__ = copy
+
+    def __deepcopy__(self, _: object) -> Value:
+        return Value(self)
+
+    @property
+    def real(self) -> Value:
+        return real(self)
+
+    @property
+    def imag(self) -> Value:
+        return imag(self)
+
+    def __round__(self, digits: int | None = None) -> Value:
+        rounded: Value = round(self, digits or 0)
+        return rounded.astype(int) if digits is None and self.dtype.kind == "f" else rounded
+
+    def __divmod__(self, other: Any, /) -> tuple[Value, Value]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any, /) -> tuple[Value, Value]:
+        return other // self, other % self
+
+    __iadd__ = _in_place(operator.add)
+    __isub__ = _in_place(operator.sub)
+    __imul__ = _in_place(operator.mul)
+    __itruediv__ = _in_place(operator.truediv)
+    __ifloordiv__ = _in_place(operator.floordiv)
+    __imod__ = _in_place(operator.mod)
+    __ipow__ = _in_place(operator.pow)
+    __iand__ = _in_place(operator.and_)
+    __ior__ = _in_place(operator.or_)
+    __ixor__ = _in_place(operator.xor)
+    __ilshift__ = _in_place(operator.lshift)
+    __irshift__ = _in_place(operator.rshift)
+
+    def _as_loaded(self) -> Value:
+        self._origin = "load"
+        return self
+
+    def _as_place(self) -> Value:
+        self._origin = "place"
+        return self
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "a Value is not known on the host, so `if`, `while`, `and`, `or`, `not`, min and max cannot test "
+            "it; write oh.where(condition, x, y), oh.when(condition, then, otherwise), "
+            "oh.loop_while(condition, body), &, |, ~, oh.minimum or oh.maximum"
+        )
+
+    def __index__(self) -> NoReturn:
+        raise TypeError(
+            "a Value is not known on the host, so it cannot be a Python number; write oh.sqrt(x) for "
+            "math.sqrt(x), x.astype(int) for int(x), oh.loop(n, body) for range(n), and index an Offhand "
+            "array"
+        )
+
+    __int__ = __float__ = __complex__ = __index__
+
+    def __format__(self, specification: str) -> NoReturn:
+        raise TypeError('a Value is not known on the host; write oh.print("x = {}", x)')
+
+    def __repr__(self) -> str:
+        return f"Value({self.dtype})"
+
+    def __str__(self) -> str:
+        return f"<{self!r}, which only oh.print can show>"
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NoReturn:
+        raise TypeError(
+            "a Value is not known on the host, so NumPy cannot use it; to index a table, convert that with "
+            "oh.asarray before the call"
+        )
+
+    __array_ufunc__ = dispatch.array_ufunc
+    __array_function__ = dispatch.array_function
+
+
+class Local:
+    """A small array that is private to one element of a user function. It starts as zeros."""
+
+    __slots__ = ("_handle", "dtype", "size")
+
+    def __init__(self, size: int, dtype: DTypeLike = float) -> None:
+        self.size = size
+        self.dtype = as_dtype(dtype)
+        self._handle = _core.new_local(self.dtype, size)
+
+    def at(self, index: Value | int, /) -> Value:
+        """An element, as a place that `assign` stores to."""
+        return _core.load_local(self._handle, index, user_position())._as_place()
+
+    def __getitem__(self, index: Value | int) -> Value:
+        return self.at(index)._as_loaded()
+
+    def __setitem__(self, index: Value | int, x: Any) -> None:
+        self.at(index).assign(x)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Any:
+        return (self[index] for index in range(self.size))

@@ -1,0 +1,174 @@
+"""Writes Python's functions and the reference from the registry. With --check, fails if they are stale.
+
+The built package must be on PYTHONPATH.
+"""
+
+import ast
+import keyword
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, takewhile
+from pathlib import Path
+
+from offhand import _core
+
+PACKAGE = Path("bindings/python/offhand")
+REFERENCE = Path("docs/operations.md")
+# Python has subscripts, methods or other names for these.
+NOT_IN_PYTHON = re.compile(
+    r"assign|gather|select|slice|to|truncating_\w+|random_\w+|make_complex|windows|conv"
+)
+TYPES = {
+    "array": "ArrayLike",
+    "arrays": "ArrayLike",
+    "operand": "ArrayLike",
+    "number": "ArrayLike",
+    "integer": "int",
+    "choice": "str",
+    "real": "float",
+    "flag": "bool",
+    "integers": "Shape",
+    "axes": "Axes",
+    "dtype": "DTypeLike",
+    "device": "Placement",
+}
+RESULTS = {"none": "None", "one": "Array", "several": "tuple[Array, ...]"}
+
+MODULE_HEAD = '''"""The registry's operations. `make generate` writes this file."""
+
+# mypy: disable-error-code="no-any-return"
+from __future__ import annotations
+
+from typing import Any
+
+from ._base import Array, ArrayLike, Axes, DTypeLike, Placement, Shape, binary, unary
+from ._core import operations as _bound
+'''
+
+REFERENCE_HEAD = """# Operations by name
+
+[C](c.md), [Python](python-reference.md) and [Elixir](elixir.md) all have these. `make generate` writes this page from
+the [registry](architecture.md#the-registry).
+
+`=` marks what may be left out. Where no default follows it, that is none, false, all axes or the first choice. `*`
+marks any number of arrays. Negative axes count from the end.
+
+In Python, `axes` is `axis`, and flags go by keyword. An operation marked † is spelled there in NumPy's way, which
+`help` shows, and one marked ‡ is a subscript, a method, a function of `oh.random`, or absent.
+"""
+
+
+@dataclass
+class Parameter:
+    text: str
+    takes: str
+    nullable: bool
+    choices: list[str]
+
+    @property
+    def name(self) -> str:
+        name = self.text.lstrip("*").partition("=")[0]
+        return "axis" if self.text == "axes=" else f"{name}_" if keyword.iskeyword(name) else name
+
+    def declaration(self) -> str:
+        kind = TYPES[self.takes] + " | None" * (self.nullable and self.takes in ("integer", "integers"))
+        _, optional, default = self.text.partition("=")
+        if self.takes == "flag":
+            default = str(default == "1")
+        default = repr(self.choices[0]) if self.choices else default or "None"
+        return f"{'*' * (self.takes == 'arrays')}{self.name}: {kind}{f' = {default}' * bool(optional)}"
+
+
+@dataclass
+class Entry:
+    signature: str
+    topic: str
+    doc: str
+    is_elementwise: bool
+    results: str
+    parameters: list[Parameter]
+
+    @property
+    def name(self) -> str:
+        return self.signature.partition("(")[0]
+
+    def function(self) -> str:
+        """Leading arrays go by position, and flags by keyword."""
+        leading = list(
+            takewhile(lambda p: p.takes in ("array", "operand") and "=" not in p.text, self.parameters)
+        )
+        flags = [p for p in self.parameters if p.takes == "flag"]
+        others = [p for p in self.parameters[len(leading) :] if p not in flags]
+        listed = (
+            [p.declaration() for p in leading] + ["/"] * bool(leading) + [p.declaration() for p in others]
+        )
+        listed += ["*"] * bool(flags) + [p.declaration() for p in flags]
+        is_plain = self.is_elementwise and len(leading) == len(self.parameters)
+        typed = {1: "@unary\n", 2: "@binary\n"}.get(len(leading), "") * is_plain
+        result = "Any" if self.is_elementwise else RESULTS[self.results]
+        arguments = ", ".join(p.name for p in self.parameters)
+        doc = self.doc if len(self.doc) <= 100 else self.doc.replace(". ", ".\n\n    ", 1) + "\n    "
+        return (
+            f'{typed}def {self.name}({", ".join(listed)}) -> {result}:\n    """{doc}"""\n'
+            f"    return _bound.{self.name}({arguments})\n"
+        )
+
+    def row(self, mark: str) -> str:
+        choices = (
+            f" `{p.name}` is {' or '.join(f'`{c}`' for c in p.choices)}."
+            for p in self.parameters
+            if p.choices
+        )
+        return f"| `{self.signature}`{mark} | {(self.doc + ''.join(choices)).replace('|', r'&#124;')} |"
+
+
+def entries() -> Iterator[Entry]:
+    for signature, topic, doc, is_elementwise, results, kinds in _core.describe_registry():
+        texts = signature.partition("(")[2].removesuffix(")").split(", ")
+        parameters = [Parameter(text, *kind) for text, kind in zip(texts, kinds, strict=True)]
+        yield Entry(signature, topic, doc, is_elementwise, results, parameters)
+
+
+def spelled_by_hand() -> set[str]:
+    """The names that the package takes from its other modules."""
+    tree = ast.parse((PACKAGE / "__init__.py").read_text())
+    imported = {alias.name for node in tree.body if isinstance(node, ast.ImportFrom) for alias in node.names}
+    return imported | {ast.unparse(node.targets[0]) for node in tree.body if isinstance(node, ast.Assign)}
+
+
+def mark_of(entry: Entry, by_hand: set[str]) -> str:
+    return " †" if entry.name in by_hand else " ‡" if NOT_IN_PYTHON.fullmatch(entry.name) else ""
+
+
+def module(listed: list[Entry], by_hand: set[str]) -> str:
+    exported = sorted(entry.name for entry in listed if not mark_of(entry, by_hand))
+    text = "\n".join([MODULE_HEAD, f"__all__ = {exported}\n", *(entry.function() for entry in listed)])
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "_operations.py"]
+    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+
+
+def reference(listed: list[Entry], by_hand: set[str]) -> str:
+    lines = [REFERENCE_HEAD]
+    for topic, members in groupby(listed, lambda entry: entry.topic):
+        rows = [entry.row(mark_of(entry, by_hand)) for entry in members]
+        lines += [f"## {topic}\n", "| Operation | Gives |", "|---|---|", *rows, ""]
+    return "\n".join(lines)
+
+
+def main() -> int:
+    listed, by_hand = list(entries()), spelled_by_hand()
+    files = {PACKAGE / "_operations.py": module(listed, by_hand), REFERENCE: reference(listed, by_hand)}
+    stale = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
+    for path in stale:
+        if "--check" in sys.argv:
+            print(f"{path}: it differs from the registry; run make generate", file=sys.stderr)
+        else:
+            path.write_text(files[path])
+    return int(bool(stale) and "--check" in sys.argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

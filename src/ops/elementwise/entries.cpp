@@ -1,0 +1,156 @@
+// The registry's elementwise operations.
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "ops/registry/topic.hpp"
+
+namespace offhand::ops {
+namespace {
+
+void add_primitive(Topic& topic, Op op, const char* doc) {
+  constexpr const char* lists[] = {"x", "x, y", "x, y, z"};
+  const std::size_t arity = info(op).arity;
+  const auto run = [op, arity](const Context& context, std::span<const Argument> arguments) {
+    const auto input = [&](std::size_t at) { return std::get<Input>(arguments[std::min(at, arity - 1)]); };
+    const std::array inputs = {input(0), input(1), input(2)};
+    return detail::apply_promoted(context.promotion, op, {inputs.data(), arity});
+  };
+  topic
+      .add(fmt::format("{}({})", info(op).name, op == Op::where ? "condition, x, y" : lists[arity - 1]), doc,
+           std::vector<detail::Parameter>(arity, {.takes = Takes::operand}), run)
+      .primitive = op;
+}
+
+/// Applies a function of floats to what `like` accepts. A 16-bit float is rounded once, at the end.
+Expr on_floats(const Context& context, Op like, const Expr& x, Expr (*function)(const Expr&)) {
+  const DType type = detail::working_type(like, x.dtype());
+  if (!accepts(like, type))
+    throw detail::TypeError(fmt::format("{}: is not defined for {}", context.name, name_of(type)));
+  return function(x.to(is_half(type) ? DType::float32 : type)).to(type);
+}
+
+/// A third is not exact, which one step of Newton's method mends.
+Expr cube_root(const Expr& x) {
+  const Expr guess = copysign(pow(abs(x), 1.0 / 3), x);
+  const Expr better = guess - (guess - x / square(guess)) / 3;
+  return where(isfinite(better), better, guess);
+}
+
+/// Past a half, 1 - erf(x) loses its digits. There this is the trapezoid rule for the integral of
+/// exp(-t^2) / (t^2 + x^2), less what the integrand's pole adds while it is near.
+Expr complementary_erf(const Expr& x) {
+  using std::numbers::pi;
+  const bool is_double = x.dtype() == DType::float64;
+  const double spacing = is_double ? 0.5 : 0.7;
+  const Expr squared = square(x);
+  Expr sum = 0;
+  for (int term = is_double ? 12 : 6; term >= 0; --term) {
+    const double node = std::pow(term * spacing, 2);
+    sum = (term == 0 ? 0.5 : std::exp(-node)) / (squared + node) + sum;
+  }
+  // The second factor corrects for the rounding of the square.
+  const Expr gaussian = exp(-squared) * (1 - fma(x, x, -squared));
+  const Expr rule = x * (2 * spacing / pi) * sum * gaussian;
+  const Expr tail = where(x < pi / spacing, rule - 2 / expm1(x * (2 * pi / spacing)), rule);
+  return where(x < 0.5, 1 - erf(x), where(x > 28, 0, tail));
+}
+
+/// The bits of an integer, as an unsigned one of at least 32.
+Expr raw_bits(const Context& context, const Expr& x) {
+  if (!is_integer(x.dtype()))
+    throw detail::TypeError(fmt::format("{}: is not defined for {}", context.name, name_of(x.dtype())));
+  const int bytes = size_of(x.dtype());
+  return x.to(detail::integer_type(false, bytes)).to(detail::integer_type(false, std::max(bytes, 4)));
+}
+
+/// Adds neighbouring fields of 1, 2, 4... bits.
+Expr count_ones(Expr bits) {
+  const int width = 8 * size_of(bits.dtype());
+  for (int field = 1; field < width; field *= 2) {
+    const std::uint64_t mask = (UINT64_MAX >> (64 - width)) / ((std::uint64_t{1} << field) + 1);
+    bits = (bits & mask) + (bits >> field & mask);
+  }
+  return bits;
+}
+
+Expr rounded(const Expr& x, std::int64_t decimals) {
+  const Expr whole = round(x);
+  if (decimals == 0 || (decimals > 0 && detail::kind_of(whole.dtype()) <= 1)) return whole;
+  // Infinite past 308, as in NumPy.
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  return decimals > 0 ? round(x * scale) / scale : (round(x / scale) * scale).to(whole.dtype());
+}
+
+void add_composites(Topic& topic) {
+  topic.add("clip(x, low, high)", "`x`, held between the bounds.",
+            [](const Context&, const Expr& x, const Expr& low, const Expr& high) {
+              return minimum(maximum(x, low), high);
+            });
+  topic.add("around(x, decimals=0)", "The nearest number with so many decimals; a tie goes to the even one.",
+            [](const Context&, const Expr& x, std::int64_t decimals) { return rounded(x, decimals); });
+  topic.add(
+      "isclose(x, y, rtol=1e-5, atol=1e-8, equal_nan=)", "Whether `abs(x - y) <= atol + rtol * abs(y)`.",
+      [](const Context& context, const Expr& x, const Expr& given, const Expr& rtol, const Expr& atol,
+         bool equal_nan) {
+        // The difference of integers would wrap.
+        Input inexact = given.input();
+        if (detail::kind_of(inexact.dtype) <= 1) inexact.dtype = DType::float64;
+        const Expr y =
+            given.to(detail::common_type(context.promotion, std::array{x.input(), inexact}, context.name));
+        const Expr close = ((abs(x - y) <= atol + rtol * abs(y)) & isfinite(y)) | (x == y);
+        return equal_nan ? close | (isnan(x) & isnan(y)) : close;
+      });
+  topic.add("make_complex(x, y)", "The complex number with these real and imaginary parts.",
+            [](const Context& context, const Expr& x, const Expr& y) {
+              const DType common =
+                  detail::common_type(context.promotion, std::array{x.input(), y.input()}, context.name);
+              expect_ordered(common, context.name);
+              const DType part =
+                  real_type(detail::complex_type(detail::working_type(Op::make_complex, common)));
+              return detail::apply_promoted(context.promotion, Op::make_complex,
+                                            std::array{x.to(part).input(), y.to(part).input()});
+            });
+  topic.add("cbrt(x)", "The cube root.",
+            [](const Context& context, const Expr& x) { return on_floats(context, Op::erf, x, cube_root); });
+  topic.add("erfc(x)", "`1 - erf(x)`, accurate far into the tail.",
+            [](const Context& context, const Expr& x) {
+              return on_floats(context, Op::erf, x, complementary_erf);
+            });
+  topic.add("sigmoid(x)", "`1 / (1 + exp(-x))`.", [](const Context& context, const Expr& x) {
+    return on_floats(context, Op::exp, x, [](const Expr& y) { return 1 / (1 + exp(-y)); });
+  });
+  topic.add(
+      "population_count(x)", "How many of an integer's bits are set.",
+      [](const Context& context, const Expr& x) { return count_ones(raw_bits(context, x)).to(x.dtype()); });
+  topic.add("count_leading_zeros(x)", "How many of an integer's bits lie above the highest that is set.",
+            [](const Context& context, const Expr& x) {
+              const int width = 8 * size_of(x.dtype());
+              Expr smeared = raw_bits(context, x);
+              for (int shift = 1; shift < width; shift *= 2) smeared = smeared | smeared >> shift;
+              return (width - count_ones(smeared)).to(x.dtype());
+            });
+}
+
+}  // namespace
+
+void add_elementwise(std::vector<Entry>& entries) {
+  Topic topic(entries, "Elementwise", Form::elementwise);
+#define OFFHAND_OP(name, arity, accepts, yields, doc) add_primitive(topic, Op::name, doc);
+  OFFHAND_PUBLIC_OPS(OFFHAND_OP)
+#undef OFFHAND_OP
+  add_primitive(topic, Op::where, "`x` where the condition holds, else `y`. Both are computed.");
+  add_primitive(topic, Op::truncating_divide, "C's `/` on integers.");
+  add_primitive(topic, Op::truncating_remainder, "C's `%` on integers, and `fmod` on floats.");
+
+  topic.add("cast(x, dtype)", "Converts. Float to integer saturates, and NaN gives 0.",
+            [](const Context&, const Input& x, DType dtype) -> detail::Result {
+              if (detail::is_tracing()) return detail::apply_to_values(Op::cast, dtype, {&x.operand, 1});
+              return detail::apply_to_arrays(Op::cast, dtype, {&x.operand, 1});
+            });
+  add_composites(topic);
+}
+
+}  // namespace offhand::ops

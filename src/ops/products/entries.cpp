@@ -1,0 +1,44 @@
+// The registry's products.
+#include "offhand/matmul.hpp"
+#include "ops/products/products.hpp"
+#include "ops/registry/topic.hpp"
+
+namespace offhand::ops {
+
+void add_products(std::vector<Entry>& entries) {
+  Topic topic(entries, "Products", Form::computing);
+  topic.add("matmul(x, y)", "The matrices in the last two axes, multiplied. The axes before them broadcast.",
+            [](const Context& context, const Operand& x, const Operand& y) {
+              return detail::matmul_arrays(x, y, common_type(context, {x, y}));
+            });
+  topic.add(
+      "tensordot(x, y, x_axes, y_axes, x_batch=, y_batch=)",
+      "Sums products over pairs of axes. Batch axes pair up too, but stay, and come first.",
+      [](const Context& context, const Operand& x, const Operand& y, const Shape& x_axes, const Shape& y_axes,
+         const std::optional<Shape>& x_batch, const std::optional<Shape>& y_batch) {
+        return contract({x, x_axes, x_batch.value_or(Shape{})}, {y, y_axes, y_batch.value_or(Shape{})},
+                        common_type(context, {x, y}));
+      });
+  topic.add("vecdot(x, y, axis=-1)", "Sums `conj(x) * y` along the axis. The other axes broadcast.",
+            [](const Context& context, const Operand& x, const Operand& y, std::int64_t axis) {
+              return vecdot(x, y, common_type(context, {x, y}), axis);
+            });
+  topic.add("outer(x, y)", "The matrix of each element of `x` times each of `y`.",
+            [](const Context& context, const Operand& x, const Operand& y) {
+              const Expr column(context, detail::view_reshaped(x, {x.array->size(), 1}));
+              return column * Expr(context, detail::view_reshaped(y, {-1}));
+            });
+  topic.add(
+      "conv(input, filters, strides=1, before=0, after=0, dilations=1, input_dilations=1, groups=1, "
+      "batch_groups=1)",
+      "Slides (count, channels, ...) filters over a (batch, channels, ...) input with zeros around it, "
+      "without flipping them.",
+      [](const Context& context, const AnyArray& input, const AnyArray& filters, const Shape& strides,
+         const Shape& before, const Shape& after, const Shape& dilations, const Shape& input_dilations,
+         std::int64_t groups, std::int64_t batch_groups) {
+        return convolve(input, filters, common_type(context, {input, filters}),
+                        {strides, before, after, dilations, input_dilations, groups, batch_groups});
+      });
+}
+
+}  // namespace offhand::ops
