@@ -12,7 +12,7 @@ configure = CMAKE_GENERATOR="$$(command -v ninja >/dev/null && echo Ninja || ech
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: library run test test-openmp sanitize stress bench wheel lint format clean
+.PHONY: library run test test-openmp sanitize stress bench wheel lint format generate clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -70,14 +70,15 @@ lint:
 	@scripts/require.sh build test python elixir lint
 	@scripts/venv.sh $(VENV) scripts/requirements.txt tests/requirements.txt
 	@$(VENV)/bin/clang-format --dry-run --Werror $(SOURCES)
-	$(VENV)/bin/python3 scripts/check_includes.py
 	$(VENV)/bin/python3 scripts/check_manual.py
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(configure) $(WITH_PYTHON) -DOFFHAND_TESTS=ON
-	run-clang-tidy -quiet -p $(BUILD) -j $(JOBS) '^(?!.*/_deps/).*\.c(pp|xx)$$'
-	$(compile) --target offhand
+	$(compile) --target python_module
+	$(VENV)/bin/python3 scripts/check_includes.py $(BUILD)
+	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python3 scripts/generate.py --check
+	$(VENV)/bin/python3 scripts/tidy.py $(BUILD) $(JOBS)
 	bindings/elixir/test/mix.sh $(BUILD) do format --check-formatted + compile --force --warnings-as-errors + run dialyzer.exs
 
 format:
@@ -86,6 +87,13 @@ format:
 	@$(VENV)/bin/clang-format -i $(SOURCES)
 	$(VENV)/bin/ruff format
 	cd bindings/elixir && OFFHAND_NO_HEX=1 mix format
+
+generate:
+	@scripts/require.sh build python
+	@scripts/venv.sh $(VENV) scripts/requirements.txt tests/requirements.txt
+	$(configure) $(WITH_PYTHON)
+	$(compile) --target python_module
+	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python3 scripts/generate.py
 
 clean:
 	cmake --build $(BUILD) --target clean

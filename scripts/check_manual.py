@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE_FOLDERS = ("include", "src", "cli", "bindings", "examples", "tests")
-FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 # A pair of braces with none inside, and the words that lead up to it.
 INNERMOST_BLOCK = re.compile(r"(?<=[;{}])([^;{}]*)\{([^{}]*)\}")

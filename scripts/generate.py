@@ -8,6 +8,7 @@ import keyword
 import re
 import subprocess
 import sys
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, takewhile
@@ -40,6 +41,7 @@ RESULTS = {"none": "None", "one": "Array", "several": "tuple[Array, ...]"}
 MODULE_HEAD = '''"""The registry's operations. `make generate` writes this file."""
 
 # mypy: disable-error-code="no-any-return"
+# ruff: noqa: RUF022
 from __future__ import annotations
 
 from typing import Any
@@ -50,14 +52,14 @@ from ._core import operations as _bound
 
 REFERENCE_HEAD = """# Operations by name
 
-[C](c.md), [Python](python-reference.md) and [Elixir](elixir.md) all have these. `make generate` writes this page from
-the [registry](architecture.md#the-registry).
+[C](c.md), [Python](python-reference.md) and [Elixir](elixir.md) all have these. `make generate` writes this
+page from the [registry](architecture.md#the-registry).
 
-`=` marks what may be left out. Where no default follows it, that is none, false, all axes or the first choice. `*`
-marks any number of arrays. Negative axes count from the end.
+`=` marks what may be left out. Where no default follows it, that is none, false, all axes or the first
+choice. `*` marks any number of arrays. Negative axes count from the end.
 
-In Python, `axes` is `axis`, and flags go by keyword. An operation marked † is spelled there in NumPy's way, which
-`help` shows, and one marked ‡ is a subscript, a method, a function of `oh.random`, or absent.
+In Python, `axes` is `axis`, and flags go by keyword. An operation marked † is spelled there in NumPy's way,
+which `help` shows, and one marked ‡ is a subscript, a method, a function of `oh.random`, or absent.
 """
 
 
@@ -110,7 +112,7 @@ class Entry:
         typed = {1: "@unary\n", 2: "@binary\n"}.get(len(leading), "") * is_plain
         result = "Any" if self.is_elementwise else RESULTS[self.results]
         arguments = ", ".join(p.name for p in self.parameters)
-        doc = self.doc if len(self.doc) <= 100 else self.doc.replace(". ", ".\n\n    ", 1) + "\n    "
+        doc = self.doc if len(self.doc) <= 100 else "\n    ".join([*textwrap.wrap(self.doc, 100), ""])
         return (
             f'{typed}def {self.name}({", ".join(listed)}) -> {result}:\n    """{doc}"""\n'
             f"    return _bound.{self.name}({arguments})\n"

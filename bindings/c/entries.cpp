@@ -13,7 +13,7 @@ using detail::Input;
 using detail::Promotion;
 using detail::Takes;
 
-detail::Argument read(const Call& call, std::size_t at, const detail::Parameter& parameter) {
+detail::Argument read(const Call& call, std::size_t at, const detail::EntryParameter& parameter) {
   if (parameter.takes == Takes::arrays) return call.rest(&Argument::array_input);
   const Argument given = call.at(at);
   if (!given) return parameter.fallback;

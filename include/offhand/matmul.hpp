@@ -5,7 +5,7 @@
 
 #include "offhand/array.hpp"
 #include "offhand/axes.hpp"
-#include "offhand/detail/registry.hpp"
+#include "offhand/detail/type_rules.hpp"
 
 namespace offhand {
 

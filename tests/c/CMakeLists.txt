@@ -5,7 +5,7 @@ add_test(NAME c_exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh $<TARGET_
 
 add_executable(c_interface arrays_test.cpp operations_test.cpp user_functions_test.cpp)
 target_compile_options(c_interface PRIVATE -O0)
-target_compile_definitions(c_interface PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/c.md")
+target_compile_definitions(c_interface PRIVATE DOCS="${PROJECT_SOURCE_DIR}/docs")
 target_link_libraries(c_interface PRIVATE offhand GTest::gtest_main Threads::Threads)
 compile_by_folder(c_interface)
 add_test(NAME c_interface COMMAND c_interface --gtest_brief=1)

@@ -198,10 +198,12 @@ TEST_F(Operations, RefuseAWrongCallBeforeTheyWrite) {
   EXPECT_EQ(elements(v), (Reals{3, 1, 3, 0}));
 }
 
-/// Each `name(parameters)` of the manual, as its name and its text.
+/// Each `name(parameters)` that starts a row of the manual's tables or follows another, as its name and its
+/// text.
 std::vector<std::pair<std::string, std::string>> documented() {
-  const std::string page = offhand::testing::read_file(MANUAL);
-  const std::regex signature("`((?!offhand_)([a-z_]+)\\([^`]*\\))`");
+  const std::string page =
+      offhand::testing::read_file(DOCS "/c.md") + offhand::testing::read_file(DOCS "/operations.md");
+  const std::regex signature("(?:\\n\\||`,) `(([a-z_0-9]+)\\([^`]*\\))`");
   std::vector<std::pair<std::string, std::string>> found;
   for (std::sregex_iterator at(page.begin(), page.end(), signature), end; at != end; ++at)
     found.emplace_back((*at)[2], (*at)[1]);
@@ -209,7 +211,7 @@ std::vector<std::pair<std::string, std::string>> documented() {
 }
 
 TEST_F(Operations, AreCalledAsTheManualSays) {
-  ASSERT_GT(documented().size(), 70U);
+  ASSERT_GT(documented().size(), 180U);
   for (const auto& entry : documented()) {
     const char* name = entry.first.c_str();
     attempt(name, {key("?", 0)});

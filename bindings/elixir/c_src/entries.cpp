@@ -8,14 +8,14 @@
 namespace offhand::beam {
 namespace {
 
+using detail::EntryParameter;
 using detail::Input;
-using detail::Parameter;
 using detail::Takes;
 
 /// Turns the terms of one call into arguments, and holds their arrays.
 class Reader {
  public:
-  detail::Argument read(const Parameter& parameter, const Term& term) {
+  detail::Argument read(const EntryParameter& parameter, const Term& term) {
     if (parameter.nullable && term.is_atom() && term.atom() == "nil") return {};
     switch (parameter.takes) {
       case Takes::array: return array(term);
@@ -43,7 +43,7 @@ class Reader {
     return inputs;
   }
 
-  static std::int64_t choice(const Parameter& parameter, const Term& term) {
+  static std::int64_t choice(const EntryParameter& parameter, const Term& term) {
     const auto found = std::ranges::find(parameter.choices, term.atom());
     if (found != parameter.choices.end()) return found - parameter.choices.begin();
     std::string listed;
@@ -70,7 +70,7 @@ Bound bind_terms(const detail::Entry& entry, const Term& arguments) {
     }
     const std::vector<Term> parts = argument.items(3);
     const std::string name = parts[1].atom();
-    const auto found = std::ranges::find(entry.parameters, name, &Parameter::name);
+    const auto found = std::ranges::find(entry.parameters, name, &EntryParameter::name);
     if (found == entry.parameters.end()) refuse("there is no option :" + name);
     std::optional<Term>& place = bound[found - entry.parameters.begin()];
     if (place) refuse("`" + name + "` is given twice");

@@ -23,7 +23,7 @@ struct Step {
       const detail::Input input(operand);
       arguments.emplace_back(input.is_number() ? detail::Input(operand, {type, false}) : input);
     }
-    for (const detail::Parameter& later : std::span(composite->parameters).subspan(operands.size()))
+    for (const detail::EntryParameter& later : std::span(composite->parameters).subspan(operands.size()))
       arguments.push_back(later.fallback);
     return composite->call(detail::Promotion::cpp, arguments);
   }
@@ -35,15 +35,14 @@ struct Step {
 };
 
 /// Whether these are all that it needs, and it takes each as an operand.
-bool takes_operands(const detail::Entry* entry, std::size_t count) {
-  if (entry == nullptr || entry->form != detail::Form::elementwise || count > entry->parameters.size())
-    return false;
-  const std::span parameters(entry->parameters);
-  const auto is_operand = [](const detail::Parameter& parameter) {
+bool takes_operands(const detail::Entry& entry, std::size_t count) {
+  if (entry.form != detail::Form::elementwise || count > entry.parameters.size()) return false;
+  const std::span parameters(entry.parameters);
+  const auto is_operand = [](const detail::EntryParameter& parameter) {
     return parameter.takes == detail::Takes::operand;
   };
   return std::ranges::all_of(parameters.first(count), is_operand) &&
-         std::ranges::all_of(parameters.subspan(count), &detail::Parameter::optional);
+         std::ranges::all_of(parameters.subspan(count), &detail::EntryParameter::optional);
 }
 
 bool is_number(const Term& entry) { return entry.items().at(0).atom() == "number"; }
@@ -53,8 +52,10 @@ Step read_step(const Term& entry, const std::vector<Operand>& earlier) {
   const std::string name = parts[1].atom();
   Step step{detail::find_op(name), detail::find_entry(name), parts[2].dtype()};
   for (const Term& position : parts[3].items()) step.operands.push_back(earlier.at(position.integer()));
-  if (!step.op && !takes_operands(step.composite, step.operands.size()))
-    parts[1].refuse("the name of an elementwise operation that takes these operands");
+  if (!step.op && step.composite == nullptr) parts[1].refuse("the name of an elementwise operation");
+  if (!step.op && !takes_operands(*step.composite, step.operands.size()))
+    throw BadArgument(name + ": is not an elementwise operation of these operands; it is " +
+                      step.composite->signature);
   return step;
 }
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ._functions.values import Value as Value
 else:
     # The full classes are made of the functions, so `isinstance` asks for their bases.
-    from ._core import ArrayBase as Array  # noqa: F401
-    from ._core import ValueBase as Value  # noqa: F401
+    from ._core import ArrayBase as Array
+    from ._core import ValueBase as Value
 
 # An Array, a NumPy array, a number, nested sequences of them, or another library's array.
 ArrayLike: TypeAlias = Any

@@ -1,6 +1,7 @@
 """The registry's operations. `make generate` writes this file."""
 
 # mypy: disable-error-code="no-any-return"
+# ruff: noqa: RUF022
 from __future__ import annotations
 
 from typing import Any
@@ -710,9 +711,8 @@ def random_array(
     high: ArrayLike = 1,
     device: Placement = None,
 ) -> Array:
-    """A draw for each row-major position, with `stream` as the second counter.
-
-    Only integers use the bounds.
+    """A draw for each row-major position, with `stream` as the second counter. Only integers use the
+    bounds.
     """
     return _bound.random_array(dtype, shape, seed, stream, distribution, low, high, device)
 
@@ -730,9 +730,8 @@ def select(x: ArrayLike, /, axis: int, position: int) -> Array:
 
 
 def reshape(x: ArrayLike, /, shape: Shape) -> Array:
-    """The same elements under another shape, where one extent may be -1.
-
-    If strides cannot express it, a read-only copy.
+    """The same elements under another shape, where one extent may be -1. If strides cannot express it, a
+    read-only copy.
     """
     return _bound.reshape(x, shape)
 
@@ -997,9 +996,8 @@ def scatter_max(x: ArrayLike, indices: ArrayLike, values: ArrayLike, /, axis: in
 
 
 def bincount(bins: ArrayLike, /, weights: ArrayLike = None, length: int | None = None) -> Array:
-    """How often each of 0, 1, 2...
-
-    occurs, or the sum of its weights. Without a length, it waits for the largest.
+    """How often each of 0, 1, 2... occurs, or the sum of its weights. Without a length, it waits for the
+    largest.
     """
     return _bound.bincount(bins, weights, length)
 
@@ -1091,7 +1089,9 @@ def conv(
     groups: int = 1,
     batch_groups: int = 1,
 ) -> Array:
-    """Slides (count, channels, ...) filters over a (batch, channels, ...) input with zeros around it, without flipping them."""
+    """Slides (count, channels, ...) filters over a (batch, channels, ...) input with zeros around it,
+    without flipping them.
+    """
     return _bound.conv(
         input, filters, strides, before, after, dilations, input_dilations, groups, batch_groups
     )

@@ -31,7 +31,7 @@ class Reader {
     }
   }
 
-  Argument read(const Parameter& parameter, nb::handle object) {
+  Argument read(const EntryParameter& parameter, nb::handle object) {
     if (parameter.nullable && object.is_none()) return {};
     switch (parameter.takes) {
       case Takes::array: return array(object);
@@ -80,7 +80,7 @@ class Reader {
     return operable;
   }
 
-  std::int64_t choice(const Parameter& parameter, nb::handle object) const {
+  std::int64_t choice(const EntryParameter& parameter, nb::handle object) const {
     const std::vector<std::string>& choices = parameter.choices;
     std::string given;
     const auto found = nb::try_cast(object, given) ? std::ranges::find(choices, given) : choices.end();
@@ -157,7 +157,7 @@ nb::list describe_registry() {
   nb::list entries;
   for (const Entry& entry : registry()) {
     nb::list parameters;
-    for (const Parameter& parameter : entry.parameters)
+    for (const EntryParameter& parameter : entry.parameters)
       parameters.append(nb::make_tuple(kind_name(parameter.takes), parameter.nullable, parameter.choices));
     const char* results = entry.results == Results::none  ? "none"
                           : entry.results == Results::one ? "one"

@@ -8,7 +8,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "offhand/detail/tracing.hpp"
@@ -32,11 +31,7 @@ enum class Takes : std::uint8_t {
   device,    ///< `Placement`
 };
 
-/// The first alternative is none, for a parameter that is `nullable`.
-using Argument = std::variant<std::monostate, Input, std::vector<Input>, std::int64_t, double, bool, Shape,
-                              DType, Placement>;
-
-struct Parameter {
+struct EntryParameter {
   std::string name;
   Takes takes = Takes::array;
   bool nullable = false;
@@ -78,7 +73,7 @@ struct Entry {
   Results results = Results::one;
   bool reports_position = false;  ///< its faults name the caller's file and line
   std::optional<Op> primitive;
-  std::vector<Parameter> parameters;
+  std::vector<EntryParameter> parameters;
   std::function<Result(const Context&, std::span<const Argument>)> run;
 };
 
@@ -86,8 +81,5 @@ struct Entry {
 OFFHAND_API std::span<const Entry> registry();
 /// Null if there is none.
 OFFHAND_API const Entry* find_entry(std::string_view name);
-
-/// For a typed C++ declaration of an operation with one result. Later arguments may be left out.
-OFFHAND_API AnyArray call_entry(std::string_view name, std::initializer_list<Argument> arguments);
 
 }  // namespace offhand::detail

@@ -1,4 +1,5 @@
-// The two promotion policies with run-time types: which type an operation works in, and what may be stored.
+// Arguments with run-time types, and the two promotion policies: which type an operation works in, and what
+// may be stored.
 #pragma once
 
 #include <cstdint>
@@ -54,6 +55,13 @@ using Inputs = std::span<const Input>;
 
 /// What an operation gives: nothing, an array, a value inside a user function, or several arrays.
 using Result = std::variant<std::monostate, AnyArray, AnyValue, std::vector<AnyArray>>;
+
+/// What one of the registry's parameters is given. The first alternative is none.
+using Argument = std::variant<std::monostate, Input, std::vector<Input>, std::int64_t, double, bool, Shape,
+                              DType, Placement>;
+
+/// For a typed C++ declaration of a registered operation with one result. Later arguments may be left out.
+OFFHAND_API AnyArray call_entry(std::string_view name, std::initializer_list<Argument> arguments);
 
 OFFHAND_API DType common_type(Promotion promotion, Inputs inputs, const char* operation);
 

@@ -22,7 +22,7 @@ struct ReductionKernel {
   ReductionShape shape;
   std::vector<int> reduced_order;  ///< the reduced axes, outermost first
   std::int64_t pieces = 1;
-  /// Scratch buffers, laid out as pieces x rows when reducing abreast, and otherwise as rows x pieces.
+  /// Scratch buffers, laid out as pieces x rows for a column reduction, and otherwise as rows x pieces.
   std::vector<int> partials;
 
   const char* stage() const { return pieces > 1 ? "_pieces" : ""; }

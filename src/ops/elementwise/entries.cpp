@@ -20,7 +20,7 @@ void add_primitive(Topic& topic, Op op, const char* doc) {
   };
   topic
       .add(fmt::format("{}({})", info(op).name, op == Op::where ? "condition, x, y" : lists[arity - 1]), doc,
-           std::vector<detail::Parameter>(arity, {.takes = Takes::operand}), run)
+           std::vector<detail::EntryParameter>(arity, {.takes = Takes::operand}), run)
       .primitive = op;
 }
 

@@ -11,7 +11,7 @@
 namespace offhand::ops {
 namespace {
 
-using detail::Parameter;
+using detail::EntryParameter;
 
 /// An entry is written wrongly.
 void expect_valid(bool holds, std::string_view text) {
@@ -35,7 +35,7 @@ T parse_number(std::string_view text) {
   return number;
 }
 
-Argument parse_default(Parameter& parameter, std::string_view text) {
+Argument parse_default(EntryParameter& parameter, std::string_view text) {
   if (parameter.takes == Takes::flag) return text == "1";
   if (text.empty()) {
     expect_valid(parameter.nullable, parameter.name);
@@ -55,7 +55,7 @@ Argument parse_default(Parameter& parameter, std::string_view text) {
 }
 
 /// Returns it as the reference shows it.
-std::string parse_parameter(Parameter& parameter, std::string_view text) {
+std::string parse_parameter(EntryParameter& parameter, std::string_view text) {
   const bool is_list = text.starts_with('*');
   expect_valid(is_list == (parameter.takes == Takes::arrays), text);
   const std::size_t equals = text.find('=');
@@ -85,13 +85,13 @@ struct Registry {
 
 }  // namespace
 
-std::vector<Parameter> Topic::parameters_of(std::span<const std::pair<Takes, bool>> kinds) {
-  std::vector<Parameter> parameters;
+std::vector<EntryParameter> Topic::parameters_of(std::span<const std::pair<Takes, bool>> kinds) {
+  std::vector<EntryParameter> parameters;
   for (const auto& [takes, nullable] : kinds) parameters.push_back({.takes = takes, .nullable = nullable});
   return parameters;
 }
 
-Entry& Topic::add(std::string_view signature, const char* doc, std::vector<Parameter> parameters,
+Entry& Topic::add(std::string_view signature, const char* doc, std::vector<EntryParameter> parameters,
                   decltype(Entry::run) run) {
   const std::size_t open = signature.find('(');
   std::vector<std::string> listed = split(signature.substr(open + 1, signature.size() - open - 2), ", ");

@@ -124,7 +124,7 @@ class Topic {
   }
 
   /// For a `run` that reads its own arguments.
-  Entry& add(std::string_view signature, const char* doc, std::vector<detail::Parameter> parameters,
+  Entry& add(std::string_view signature, const char* doc, std::vector<detail::EntryParameter> parameters,
              decltype(Entry::run) run);
 
  private:
@@ -142,11 +142,11 @@ class Topic {
   }
 
   template <class... Ts>
-  static std::vector<detail::Parameter> parameters_of() {
+  static std::vector<detail::EntryParameter> parameters_of() {
     static constexpr std::pair<Takes, bool> kinds[] = {{Reader<Ts>::takes, is_nullable<Ts>}...};
     return parameters_of(kinds);
   }
-  static std::vector<detail::Parameter> parameters_of(std::span<const std::pair<Takes, bool>> kinds);
+  static std::vector<detail::EntryParameter> parameters_of(std::span<const std::pair<Takes, bool>> kinds);
 
   template <class Returned, class... Ts, class Function, std::size_t... at>
   static detail::Result invoke(const Function& function, const Context& context,

@@ -505,7 +505,7 @@ class Program {
 
 TEST(RandomPrograms, AgreeWithEagerEvaluation) {
   int failures = 0;
-  for (const std::uint64_t seed : seeds(4)) {
+  for (const std::uint64_t seed : seeds(10)) {
     if (failures == 3) break;
     const bool echo = setting("OFFHAND_TEST_ECHO", 0) != 0;
     if (echo) std::fprintf(stderr, "seed %s\n", std::to_string(seed).c_str());

@@ -177,7 +177,7 @@ void compare(std::uint64_t seed) {
 }
 
 TEST(RandomFunctions, UpdatesAgreeWithTheHost) {
-  for (const std::uint64_t seed : seeds(12)) {
+  for (const std::uint64_t seed : seeds(24)) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     compare(seed);
   }

@@ -495,8 +495,16 @@ if Code.ensure_loaded?(Nx) do
       flipped = if reverse?, do: [axis], else: []
       array = Layout.flip(operand(tensor, out, device([tensor])), flipped)
 
-      type = if scan in [Nx.Block.CumulativeSum, Nx.Block.CumulativeProduct], do: [false, array.type], else: []
-      result(Layout.flip(Native.call(@scans[scan], [array, axis | type]), flipped), out, array.device)
+      type =
+        if scan in [Nx.Block.CumulativeSum, Nx.Block.CumulativeProduct],
+          do: [false, array.type],
+          else: []
+
+      result(
+        Layout.flip(Native.call(@scans[scan], [array, axis | type]), flipped),
+        out,
+        array.device
+      )
     end
 
     def block(%Nx.Block.Take{axis: axis}, out, [tensor, indices], _default) do

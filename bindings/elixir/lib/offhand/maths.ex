@@ -83,7 +83,8 @@ defmodule Offhand.Maths do
 
   defp composite(:cbrt, {:c, _}, [x]), do: step(:pow, [x, 1 / 3])
 
-  defp composite(name, _, operands) when name in [:clip, :sigmoid, :cbrt, :erfc], do: step(name, operands)
+  defp composite(name, _, operands) when name in [:clip, :sigmoid, :cbrt, :erfc],
+    do: step(name, operands)
 
   defp composite(:erf_inv, type, [x]) do
     x = cast(x, @double)
@@ -132,5 +133,4 @@ defmodule Offhand.Maths do
 
   defp raw_bits(x, {_, bits}),
     do: step(:bitwise_and, [cast(x, {:u, max(bits, 32)}), 2 ** bits - 1])
-
-  end
+end

@@ -21,7 +21,8 @@ defmodule Offhand.Ordering do
     from_end(flip(order, [axis]), array, [axis])
   end
 
-  def argsort(array, axis, direction), do: Native.call(:argsort, [array, axis, direction == :desc])
+  def argsort(array, axis, direction),
+    do: Native.call(:argsort, [array, axis, direction == :desc])
 
   @doc "The row-major position, among `axes`, of the first or last extreme."
   @spec locate(Array.t(), :min | :max, [axis], :low | :high) :: Expression.t()
