@@ -52,14 +52,15 @@ from ._core import operations as _bound
 
 REFERENCE_HEAD = """# Operations by name
 
-[C](c.md), [Python](python-reference.md) and [Elixir](elixir.md) all have these. `make generate` writes this
-page from the [registry](architecture.md#the-registry).
+[C](c.md) has all of these, and [Elixir](elixir.md) those that do not write. `make generate` writes this page
+from the [registry](architecture.md#the-registry).
 
 `=` marks what may be left out. Where no default follows it, that is none, false, all axes or the first
 choice. `*` marks any number of arrays. Negative axes count from the end.
 
-In Python, `axes` is `axis`, and flags go by keyword. An operation marked † is spelled there in NumPy's way,
-which `help` shows, and one marked ‡ is a subscript, a method, a function of `oh.random`, or absent.
+In [Python](python-reference.md), the first arrays go by position, `axes` is `axis`, and flags come last, by
+keyword. An operation marked † has NumPy's parameters there, which `help` shows. One marked ‡ is no function
+of `oh`, which has subscripts, methods and `oh.random` for most of them.
 """
 
 
@@ -124,7 +125,7 @@ class Entry:
             for p in self.parameters
             if p.choices
         )
-        return f"| `{self.signature}`{mark} | {(self.doc + ''.join(choices)).replace('|', r'&#124;')} |"
+        return f"| `{self.signature}`{mark} | {self.doc}{''.join(choices)} |"
 
 
 def entries() -> Iterator[Entry]:

@@ -1,6 +1,6 @@
 """Runs clang-tidy on each unit of a build folder.
 
-A unity build's sources are pasted into one file, since some checks look at the main file alone.
+A folder's sources are pasted into one file, since some checks look at the main file alone.
 """
 
 import json
@@ -14,39 +14,39 @@ from pathlib import Path
 
 # GCC's precompiled header and its own warnings mean nothing to Clang.
 GCC_ONLY = re.compile(r" -include \S*cmake_pch\S*| -Winvalid-pch| -Wno-subobject-linkage| -o \S+| -c \S+")
+# These are compiled one by one, but most of their time here goes on the headers that they share.
+SUITE_TEST = re.compile(r"(/tests/suite/(?!random)\w+)/\w+_test\.cpp")
 
 
-def pasted(sources: list[Path]) -> tuple[str, list[int]]:
-    """The text, and the line before each source's first."""
+def pasted(sources: list[Path], isolates: bool) -> tuple[str, list[int]]:
+    """The text, and the line before each source's first. `isolates` gives each source's helpers a namespace."""
     lines: list[str] = []
     starts = []
-    for source in sources:
+    for number, source in enumerate(sources):
         earlier = {line for line in lines if line.startswith("#include")}
+        text = source.read_text()
+        if isolates:
+            text = re.sub(
+                r"(?ms)^namespace \{$(.*?)^\}(?=  // namespace$)",
+                rf"namespace file{number} {{ namespace {{\1}}}}",
+                text,
+            )
         starts.append(len(lines))
-        lines += ["" if line in earlier else line for line in source.read_text().splitlines()]
+        lines += ["" if line in earlier else line for line in text.splitlines()]
     return "\n".join(lines) + "\n", starts
 
 
-def check(unit: dict[str, str]) -> str:
-    """What it found, if that fails the unit."""
-    file = Path(unit["file"])
-    words = shlex.split(GCC_ONLY.sub("", unit["command"]))
-    sources, starts = [file], [0]
-    if file.parent.name == "Unity":
-        sources = [Path(name) for name in re.findall(r'#include "(.*)"', file.read_text())]
-        text, starts = pasted(sources)
-        file = file.with_suffix(".tidy.cpp")
-        file.write_text(text)
-    command: list[str | Path] = [
-        "clang-tidy",
-        "--quiet",
-        "--config-file=.clang-tidy",
-        file,
-        "--",
-        "-iquote",
-        sources[0].parent,
-        *words[1:],
-    ]
+def check(build: Path, units: list[dict[str, str]]) -> str:
+    """What it found, if that fails the units, which share their options."""
+    sources = [Path(unit["file"]) for unit in units]
+    if sources[0].parent.name == "Unity":
+        sources = [Path(name) for name in re.findall(r'#include "(.*)"', sources[0].read_text())]
+    text, starts = pasted(sources, len(units) > 1)
+    file = build.resolve() / "tidy" / "_".join(Path(units[0]["file"]).parts[-3:])
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(text)
+    options = ["-iquote", str(sources[0].parent), *shlex.split(GCC_ONLY.sub("", units[0]["command"]))[1:]]
+    command = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", str(file), "--", *options]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
 
     def original(place: re.Match[str]) -> str:
@@ -63,13 +63,12 @@ def check(unit: dict[str, str]) -> str:
 def main() -> int:
     build, jobs = sys.argv[1:]
     listed = json.loads(Path(build, "compile_commands.json").read_text())
-    units = {
-        unit["file"]: unit
-        for unit in listed
-        if re.fullmatch(r"(?!.*(/_deps/|cmake_pch)).*\.c(pp|xx)", unit["file"])
-    }
+    groups: dict[str, dict[str, dict[str, str]]] = {}
+    for unit in listed:
+        if re.fullmatch(r"(?!.*(/_deps/|cmake_pch)).*\.c(pp|xx)", unit["file"]):
+            groups.setdefault(SUITE_TEST.sub(r"\1", unit["file"]), {})[unit["file"]] = unit
     with ThreadPoolExecutor(int(jobs)) as pool:
-        findings = "".join(pool.map(check, units.values()))
+        findings = "".join(pool.map(lambda units: check(Path(build), list(units.values())), groups.values()))
     print(findings, end="", file=sys.stderr)
     return 1 if findings else 0
 

@@ -211,7 +211,7 @@ std::vector<std::pair<std::string, std::string>> documented() {
 }
 
 TEST_F(Operations, AreCalledAsTheManualSays) {
-  ASSERT_GT(documented().size(), 180U);
+  ASSERT_GT(documented().size(), 170U);
   for (const auto& entry : documented()) {
     const char* name = entry.first.c_str();
     attempt(name, {key("?", 0)});

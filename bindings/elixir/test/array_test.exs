@@ -48,6 +48,29 @@ defmodule Offhand.ArrayTest do
     assert Offhand.sync() == :ok
   end
 
+  test "operations are called by name, with options" do
+    a = array([3, 1, 2, 9, 1, 4], {:s, 32}, {2, 3})
+    assert numbers(Array.call(:sum, [a], axes: 1, dtype: :f64)) == [6.0, 14.0]
+
+    assert numbers(Array.call(:concat, [[a, Array.call(:multiply, [a, 0.5])]], axis: nil))
+           |> length() == 12
+
+    assert numbers(Array.call(:pad, [a, [0, 1], 0], mode: :edge)) == [3, 3, 1, 2, 9, 9, 1, 4]
+    assert numbers(Array.call(:isin, [a, 1])) == [0, 1, 0, 0, 1, 0]
+
+    assert Enum.map(Array.call(:unique_counts, [a]), &numbers/1) == [
+             [1, 2, 3, 4, 9],
+             [2, 1, 1, 1, 1]
+           ]
+
+    assert_raise ArgumentError, ~r/no option :axis; it is called as sum/, fn ->
+      Array.call(:sum, [a], axis: 0)
+    end
+
+    assert_raise ArgumentError, ~r/never changes/, fn -> Array.call(:assign, [a, 0]) end
+    assert_raise ArgumentError, ~r/name of an operation/, fn -> Array.call(:sync, []) end
+  end
+
   test "bad arguments are refused by name" do
     a = array(1..3, @s32)
 

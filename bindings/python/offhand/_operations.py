@@ -170,7 +170,7 @@ def atan(x: ArrayLike, /) -> Any:
 
 @binary
 def atan2(x: ArrayLike, y: ArrayLike, /) -> Any:
-    """The angle of the point `(y, x)`."""
+    """The inverse tangent of `x / y`, in the quadrant of their signs."""
     return _bound.atan2(x, y)
 
 
@@ -200,7 +200,7 @@ def bitwise_left_shift(x: ArrayLike, y: ArrayLike, /) -> Any:
 
 @binary
 def bitwise_or(x: ArrayLike, y: ArrayLike, /) -> Any:
-    """`x | y`."""
+    """The bits that are set in either."""
     return _bound.bitwise_or(x, y)
 
 
@@ -567,7 +567,7 @@ def clip(x: ArrayLike, low: ArrayLike, high: ArrayLike, /) -> Any:
 
 
 def around(x: ArrayLike, /, decimals: int = 0) -> Any:
-    """The nearest number with so many decimals; a tie goes to the even one."""
+    """`x` times 10 to the `decimals`, rounded as by `round`, and divided again."""
     return _bound.around(x, decimals)
 
 
@@ -707,12 +707,12 @@ def random_array(
     seed: ArrayLike,
     stream: ArrayLike = 0,
     distribution: str = "bits",
-    low: ArrayLike = 0,
-    high: ArrayLike = 1,
+    low: ArrayLike = None,
+    high: ArrayLike = None,
     device: Placement = None,
 ) -> Array:
-    """A draw for each row-major position, with `stream` as the second counter. Only integers use the
-    bounds.
+    """A draw for each row-major position, with `stream` as the second counter. Floats need a
+    `distribution`.
     """
     return _bound.random_array(dtype, shape, seed, stream, distribution, low, high, device)
 
@@ -751,9 +751,9 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
     return _bound.matrix_transpose(x)
 
 
-def swapaxes(x: ArrayLike, /, first: int, second: int) -> Array:
+def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
     """A view with two axes swapped."""
-    return _bound.swapaxes(x, first, second)
+    return _bound.swapaxes(x, axis1, axis2)
 
 
 def moveaxis(x: ArrayLike, /, from_: Shape, to: Shape) -> Array:
@@ -787,7 +787,9 @@ def unstack(x: ArrayLike, /, axis: int = 0) -> tuple[Array, ...]:
 
 
 def windows(x: ArrayLike, /, extents: Shape, steps: Shape, dilations: Shape) -> Array:
-    """A read-only view with twice the axes: which sliding window, then where in it."""
+    """A read-only view with twice the axes: which sliding window, then where in it. Each list has a number
+    for every axis.
+    """
     return _bound.windows(x, extents, steps, dilations)
 
 
@@ -1089,8 +1091,11 @@ def conv(
     groups: int = 1,
     batch_groups: int = 1,
 ) -> Array:
-    """Slides (count, channels, ...) filters over a (batch, channels, ...) input with zeros around it,
-    without flipping them.
+    """Slides (count, channels, ...) filters, unflipped, over a (batch, channels, ...) input, and gives
+    (batch, count, ...). A list has one number, or one for each spatial axis. `before` and `after` add
+    zeros, or if negative crop, and `input_dilations` puts zeros between the elements. Each of `groups`
+    shares of the channels, and of `batch_groups` shares of the batch, meets its own share of the
+    filters.
     """
     return _bound.conv(
         input, filters, strides, before, after, dilations, input_dilations, groups, batch_groups

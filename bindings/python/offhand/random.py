@@ -117,7 +117,7 @@ class Generator:
 
     def _next(self, distribution: str, dtype: DTypeLike, size: Shape | None, *bounds: Any) -> Array:
         wanted, shape = _checked(distribution, dtype), _shape_for(size, *bounds)
-        low, high = bounds or (0, 1)
+        low, high = bounds or (None, None)
         stream = next(self._streams)
         return _operations.random_array(
             wanted, shape, self._seed, stream, distribution, low, high, self._device

@@ -220,3 +220,14 @@ def test_the_namespace():
         name for name in oh.__all__ if callable(getattr(oh, name)) and not inspect.getdoc(getattr(oh, name))
     ]
     assert undocumented == []
+
+
+def test_rounding_keeps_the_finite_part_of_a_complex_number():
+    numbers = np.array([complex(1.26, np.inf), complex(np.nan, 1.26)])
+    np.testing.assert_equal(np.asarray(oh.round(numbers, 1)), numbers.round(1))
+
+
+def test_isin_does_not_round_a_number_into_a_match():
+    halves = oh.asarray([2048, np.inf], "float16")
+    assert not oh.isin(halves, 2049).any() and not oh.isin(1e5, halves)
+    assert oh.isin(halves, 2048).tolist() == [True, False]

@@ -100,21 +100,24 @@ void add_random(Topic& topic) {
   topic
       .add(
           "random_array(dtype, shape, seed, stream=0, "
-          "distribution=bits|uniform|normal|integers|closed_integers, low=0, high=1, device=)",
-          "A draw for each row-major position, with `stream` as the second counter. Only integers use the "
-          "bounds.",
+          "distribution=bits|uniform|normal|integers|closed_integers, low=, high=, device=)",
+          "A draw for each row-major position, with `stream` as the second counter. Floats need a "
+          "`distribution`.",
           [](const Context& context, DType dtype, const Shape& shape, const Number& seed,
-             const Number& stream, Distribution distribution, const Input& low, const Input& high,
-             const Placement& device) {
+             const Number& stream, Distribution distribution, const std::optional<Input>& low,
+             const std::optional<Input>& high, const Placement& device) {
             const auto counter = [&](const Number& number) {
               return cast_number(stored_number(context, DType::uint64, number), DType::uint64).real;
             };
             std::vector<Operand> bounds;
-            if (distribution >= Distribution::integers) {
-              for (const Input& bound : {low, high}) {
-                if (context.promotion == detail::Promotion::numpy) detail::expect_in_range(bound, dtype);
-                bounds.push_back(bound.operand);
-              }
+            for (const std::optional<Input>& bound : {low, high}) {
+              if (bound.has_value() != (distribution >= Distribution::integers))
+                throw detail::TypeError(
+                    "random_array: the distributions of integers need `low` and `high`, and the others take "
+                    "neither");
+              if (bound && context.promotion == detail::Promotion::numpy)
+                detail::expect_in_range(*bound, dtype);
+              if (bound) bounds.push_back(bound->operand);
             }
             return detail::make_random(distribution, dtype, shape, counter(seed), counter(stream), bounds,
                                        device);

@@ -76,10 +76,19 @@ Expr count_ones(Expr bits) {
   return bits;
 }
 
-Expr rounded(const Expr& x, std::int64_t decimals) {
-  const Expr whole = round(x);
+Expr complex_from(const Context& context, const Expr& x, const Expr& y) {
+  const DType common = detail::common_type(context.promotion, std::array{x.input(), y.input()}, context.name);
+  expect_ordered(common, context.name);
+  const DType part = real_type(detail::complex_type(detail::working_type(Op::make_complex, common)));
+  return Expr::apply(Op::make_complex, {x.to(part), y.to(part)});
+}
+
+/// It scales, rounds and scales back, as NumPy does.
+Expr rounded(const Context& context, const Expr& x, std::int64_t decimals) {
+  Expr whole = round(x);
   if (decimals == 0 || (decimals > 0 && detail::kind_of(whole.dtype()) <= 1)) return whole;
-  // Infinite past 308, as in NumPy.
+  if (is_complex(x.dtype()))
+    return complex_from(context, rounded(context, real(x), decimals), rounded(context, imag(x), decimals));
   const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
   return decimals > 0 ? round(x * scale) / scale : (round(x / scale) * scale).to(whole.dtype());
 }
@@ -89,8 +98,8 @@ void add_composites(Topic& topic) {
             [](const Context&, const Expr& x, const Expr& low, const Expr& high) {
               return minimum(maximum(x, low), high);
             });
-  topic.add("around(x, decimals=0)", "The nearest number with so many decimals; a tie goes to the even one.",
-            [](const Context&, const Expr& x, std::int64_t decimals) { return rounded(x, decimals); });
+  topic.add("around(x, decimals=0)",
+            "`x` times 10 to the `decimals`, rounded as by `round`, and divided again.", rounded);
   topic.add(
       "isclose(x, y, rtol=1e-5, atol=1e-8, equal_nan=)", "Whether `abs(x - y) <= atol + rtol * abs(y)`.",
       [](const Context& context, const Expr& x, const Expr& given, const Expr& rtol, const Expr& atol,
@@ -103,16 +112,7 @@ void add_composites(Topic& topic) {
         const Expr close = ((abs(x - y) <= atol + rtol * abs(y)) & isfinite(y)) | (x == y);
         return equal_nan ? close | (isnan(x) & isnan(y)) : close;
       });
-  topic.add("make_complex(x, y)", "The complex number with these real and imaginary parts.",
-            [](const Context& context, const Expr& x, const Expr& y) {
-              const DType common =
-                  detail::common_type(context.promotion, std::array{x.input(), y.input()}, context.name);
-              expect_ordered(common, context.name);
-              const DType part =
-                  real_type(detail::complex_type(detail::working_type(Op::make_complex, common)));
-              return detail::apply_promoted(context.promotion, Op::make_complex,
-                                            std::array{x.to(part).input(), y.to(part).input()});
-            });
+  topic.add("make_complex(x, y)", "The complex number with these real and imaginary parts.", complex_from);
   topic.add("cbrt(x)", "The cube root.",
             [](const Context& context, const Expr& x) { return on_floats(context, Op::erf, x, cube_root); });
   topic.add("erfc(x)", "`1 - erf(x)`, accurate far into the tail.",

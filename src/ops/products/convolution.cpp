@@ -67,7 +67,7 @@ void check_groups(const Shape& input, const Shape& filters, const Convolution& o
   };
   const char* broken = nullptr;
   if (input.size() <= leading_axes || input.size() != filters.size()) {
-    broken = "both need two leading axes, and the same number of spatial ones";
+    broken = "both need two leading axes, and the same number of spatial ones, at least one";
   } else if (!divides(options.groups, input[1]) || input[1] / options.groups != filters[1]) {
     broken = "the input needs the filters' channels for each group";
   } else if (!divides(options.batch_groups, input[0]) || !divides(options.groups, filters[0]) ||
@@ -94,9 +94,15 @@ AnyArray convolve(const AnyArray& input, const AnyArray& filters, DType type, co
                                          for_each_axis(options.input_dilations, rank, 1, "input_dilations")),
                                  for_each_axis(options.before, rank, 0, "before"),
                                  for_each_axis(options.after, rank, 0, "after"));
+  const Shape dilations = for_each_axis(options.dilations, rank, 1, "dilations");
+  for (std::size_t axis = leading_axes; axis < rank; ++axis) {
+    if (window[axis] >= 1 && WideInteger{window[axis] - 1} * dilations[axis] < source.shape()[axis]) continue;
+    throw ShapeError(
+        fmt::format("conv: a filter must fit in the input, but the shapes are {} and, padded, {}",
+                    to_string(bank), to_string(source.shape())));
+  }
   const AnyArray windows =
-      detail::view_windows(source, window, for_each_axis(options.strides, rank, 1, "strides"),
-                           for_each_axis(options.dilations, rank, 1, "dilations"));
+      detail::view_windows(source, window, for_each_axis(options.strides, rank, 1, "strides"), dilations);
 
   // Both are given the axes (batch group, group, ...), which pair up.
   const std::int64_t batch = given[0] / options.batch_groups;

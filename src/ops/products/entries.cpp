@@ -31,8 +31,11 @@ void add_products(std::vector<Entry>& entries) {
   topic.add(
       "conv(input, filters, strides=1, before=0, after=0, dilations=1, input_dilations=1, groups=1, "
       "batch_groups=1)",
-      "Slides (count, channels, ...) filters over a (batch, channels, ...) input with zeros around it, "
-      "without flipping them.",
+      "Slides (count, channels, ...) filters, unflipped, over a (batch, channels, ...) input, and gives "
+      "(batch, count, ...). A list has one number, or one for each spatial axis. `before` and `after` add "
+      "zeros, or if negative crop, and `input_dilations` puts zeros between the elements. Each of `groups` "
+      "shares of the channels, and of `batch_groups` shares of the batch, meets its own share of the "
+      "filters.",
       [](const Context& context, const AnyArray& input, const AnyArray& filters, const Shape& strides,
          const Shape& before, const Shape& after, const Shape& dilations, const Shape& input_dilations,
          std::int64_t groups, std::int64_t batch_groups) {

@@ -127,6 +127,8 @@ void add_scans(Topic& topic) {
     return [op](const Context& context, const AnyArray& x, Axis axis) {
       const DType dtype = x.dtype();
       expect_ordered(dtype, context.name);
+      if (!axis && x.shape().size() > 1)
+        throw ShapeError(std::string(context.name) + ": needs an axis for an array that has several");
       const auto combine = [&](detail::AnyValues pair) {
         return std::vector{detail::apply_to_values(op, dtype, std::array<Operand, 2>{pair[0], pair[1]})};
       };

@@ -66,13 +66,14 @@ class Expr {
   OFFHAND_OPERATOR(>=, greater_equal)
 #undef OFFHAND_OPERATOR
 
- private:
   struct Ref {
     Ref(const Expr& expr) : expr(expr) {}
     const Expr& expr;
   };
 
   static Expr apply(Op op, std::initializer_list<Ref> operands);
+
+ private:
   static Expr of(const Context& context, const detail::Result& result);
 
   const Context* context_ = nullptr;

@@ -123,6 +123,12 @@ class Topic {
     return add(signature, doc, function, &Function::operator());
   }
 
+  template <class Returned, class... Ts>
+  Entry& add(std::string_view signature, const char* doc, Returned (*function)(const Context&, Ts...)) {
+    return add(signature, doc,
+               [function](const Context& context, Ts... given) { return function(context, given...); });
+  }
+
   /// For a `run` that reads its own arguments.
   Entry& add(std::string_view signature, const char* doc, std::vector<detail::EntryParameter> parameters,
              decltype(Entry::run) run);

@@ -44,10 +44,18 @@ Expr find_among(const Context& context, const AnyArray& elements, const AnyArray
   return Expr(context, nearest) == Expr(context, elements);
 }
 
+/// Beside floats, a number keeps its own type: rounded to theirs, it could match what it is not.
+Expr equals_exactly(const Expr& elements, const Expr& number) {
+  return elements == (detail::kind_of(elements.dtype()) > 1
+                          ? number.to(detail::promote(number.dtype(), DType::float64))
+                          : number);
+}
+
 Expr is_member(const Context& context, const Expr& x, const Expr& members) {
-  if (members.is_number()) return x == members;
+  if (members.is_number()) return equals_exactly(x, members);
   if (!x.is_number()) return find_among(context, x.array(), members.array());
-  return {context, reduce(detail::Reduction::any, (members == x).array(), DType::boolean, {}, context.name)};
+  return {context, reduce(detail::Reduction::any, equals_exactly(members, x).array(), DType::boolean, {},
+                          context.name)};
 }
 
 }  // namespace

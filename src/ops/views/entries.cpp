@@ -44,7 +44,7 @@ void add_views(std::vector<Entry>& entries) {
             [](const Context&, const Operand& x) { return detail::view_permuted(x, Axes::all()); });
   topic.add("matrix_transpose(x)", "A view with the last two axes swapped.",
             [](const Context&, const Operand& x) { return detail::view_matrix_transposed(x); });
-  topic.add("swapaxes(x, first, second)", "A view with two axes swapped.",
+  topic.add("swapaxes(x, axis1, axis2)", "A view with two axes swapped.",
             [](const Context& context, const AnyArray& x, std::int64_t first, std::int64_t second) {
               Shape order = x.shape();
               std::iota(order.begin(), order.end(), 0);
@@ -72,7 +72,8 @@ void add_views(std::vector<Entry>& entries) {
       "unstack(x, axis=0)", "A view for each position along the axis.",
       [](const Context&, const AnyArray& x, std::int64_t axis) { return detail::views_unstacked(x, axis); });
   topic.add("windows(x, extents, steps, dilations)",
-            "A read-only view with twice the axes: which sliding window, then where in it.",
+            "A read-only view with twice the axes: which sliding window, then where in it. Each list has a "
+            "number for every axis.",
             [](const Context&, const Operand& x, const Shape& extents, const Shape& steps,
                const Shape& dilations) { return detail::view_windows(x, extents, steps, dilations); });
 }
