@@ -17,6 +17,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from chart import draw
+from everyday.contest import run_programs
+from everyday.jobs import JOBS
 from launch import Launcher, Result, command_for, time_compilation
 from peers.harness import Turn
 from reference import find_mistake
@@ -59,6 +61,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--size", type=int, choices=range(14, 31), metavar="14..30", help="log2 of n")
     parser.add_argument("--json", type=Path, help="where to write the results (default: BUILD/bench.json)")
     parser.add_argument("--sweep", action="store_true", help="look for cliffs over sizes and awkward shapes")
+    parser.add_argument("--programs", action="store_true", help="run the everyday programs, from Python")
     parser.add_argument("--timeout", type=float, help="seconds that one contestant may spend on one row")
     options = parser.parse_args()
 
@@ -67,8 +70,11 @@ def parse_options() -> argparse.Namespace:
     options.kind = options.device.partition(":")[0]
     options.size = options.size or (CPU_SIZE if options.on_cpu else GPU_SIZE)
     options.timeout = options.timeout or (300 if options.on_cpu else 45)
-    options.json = options.json or options.build / "bench.json"
+    options.json = options.json or options.build / ("programs.json" if options.programs else "bench.json")
     everyone = CONTESTANTS.get(options.kind, GPU_CONTESTANTS)
+    if options.programs:
+        everyone = [*GPU_CONTESTANTS, "numpy"]
+        refuse_unknown("row", options.rows or [], list(JOBS))
     options.peers = options.peers or (["offhand"] if options.sweep else everyone)
     refuse_unknown(
         "contestant", options.peers, GPU_CONTESTANTS + CPU_CONTESTANTS[2:] + ["offhand_cuda", "target_loops"]
@@ -188,6 +194,8 @@ def run(options: argparse.Namespace, scratch: Path) -> Report:
 def main() -> int:
     options = parse_options()
     with tempfile.TemporaryDirectory(prefix="offhand-bench-") as scratch:
+        if options.programs:
+            return run_programs(options, Path(scratch))
         report = run(options, Path(scratch))
     print(f"\n{options.device}, n = 2^{options.size}; also in {options.json}\n{report.table()}")
     draw(options.json)

@@ -19,7 +19,7 @@ SUITE_TEST = re.compile(r"(/tests/suite/(?!random)\w+)/\w+_test\.cpp")
 
 
 def pasted(sources: list[Path], isolates: bool) -> tuple[str, list[int]]:
-    """The text, and the line before each source's first. `isolates` gives each source's helpers a namespace."""
+    """The text, and the line before each source's first. `isolates` gives each one a namespace."""
     lines: list[str] = []
     starts = []
     for number, source in enumerate(sources):
