@@ -5,6 +5,7 @@
 #include "runtime/device/counters.hpp"
 #include "runtime/device/interrupts.hpp"
 #include "runtime/device/launch_log.hpp"
+#include "graph/versions.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -14,6 +15,27 @@ struct ClearOnExit {
   graph::Snapshot& snapshot;
   ~ClearOnExit() { snapshot.clear(); }
 };
+
+/// How many more writes start singly after the last one that moved.
+constexpr int single_writes = 64;
+constexpr int most_allowance = 4 * most_operations;
+
+std::vector<graph::Node*> pointers_to(std::span<const std::shared_ptr<graph::Node>> nodes) {
+  std::vector<graph::Node*> pointers(nodes.size());
+  std::ranges::transform(nodes, pointers.begin(), &std::shared_ptr<graph::Node>::get);
+  return pointers;
+}
+
+/// A copy takes the memory of an old version that nothing else reads.
+void elide_copy(graph::Node& node) {
+  graph::Node* const source = graph::copied_node(node);
+  if (source == nullptr || !source->superseded || source->producer || node.producer->inputs[0].node.use_count() > 1 ||
+      source->made_by)
+    return;
+  graph::move_storage(node, *source);
+  node.stored = true;
+  node.producer.reset();
+}
 
 /// Makes the plan store only what it must, and nothing for the sake of later readers.
 void keep_nothing(graph::Snapshot& snapshot) {
@@ -29,59 +51,216 @@ Evaluator::Evaluator(runtime::Device& device)
       plans_(device),
       runner_(device, faults, prints) {}
 
-template <class Work>
-auto Evaluator::with_retry(Work work) {
-  try {
-    return work(false);
-  } catch (const OutOfMemory&) {
-    release_held_memory(1);
+Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
+  if (snapshot_.operations.empty()) return {};
+  if (manner.frugal) keep_nothing(snapshot_);
+  // A paged step takes its memory as it runs, so it cannot be part of a longer transaction.
+  if (may_cut && snapshot_.updates > 1 && (manner.frugal || snapshot_.is_paged)) return {cut_at_each_write(snapshot_)};
+
+  Plan* plan = plans_.find(snapshot_);
+  if (plan == nullptr) {
+    Cuts cuts = may_cut ? cut_before_planning(snapshot_, plans_.is_restless()) : Cuts{};
+    if (!cuts.in_order.empty()) return {std::move(cuts)};
+    plan = &plans_.add(snapshot_);
   }
-  return work(true);
+  if (!plan->is_compiled) {
+    if (Kernels missing = manner.unlocks ? device.uncompiled(kernels_of(*plan)) : Kernels(); !missing.empty())
+      return {.missing = std::move(missing)};
+    compile(device, *plan);
+  }
+  const bool has_moved = plan->origins.empty() || (snapshot_.minor_updates > 0 && plan->origins != plans_.origins());
+  if (single_writes_left_ > 0 && has_moved) single_writes_left_ = single_writes;
+  runner_.run(*plan, snapshot_, plans_.origins());
+  writes_.release_started();
+  return {};
 }
 
-void Evaluator::store(std::span<graph::Node* const> nodes, bool cutting) {
-  with_retry([&](bool short_of_memory) {
+/// Stores the cuts in turn, each of which may be cut again, and then the nodes.
+void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner manner) {
+  struct Job {
+    Cut cut;
+    bool may_cut = true;
+    bool has_compiled = false;
+  };
+  Job last;
+  std::vector<Job> jobs;
+  for (Outcome outcome{std::move(first)};;) {
+    if (outcome.cuts.are_moving_writes) single_writes_left_ = single_writes;
+    for (auto cut = outcome.cuts.in_order.rbegin(); cut != outcome.cuts.in_order.rend(); ++cut) jobs.push_back({std::move(*cut)});
+    if (!outcome.missing.empty()) device.compile_unlocked(outcome.missing);
+
+    Job& job = jobs.empty() ? last : jobs.back();
+    std::vector<std::shared_ptr<graph::Node>> held;
+    for (const std::weak_ptr<graph::Node>& link : job.cut) {
+      if (std::shared_ptr<graph::Node> node = link.lock(); node && node->producer) held.push_back(std::move(node));
+    }
     const ClearOnExit clear{snapshot_};
-    snapshot_.take(nodes, cutting);
-    if (short_of_memory) keep_nothing(snapshot_);
-    if (!snapshot_.operations.empty()) runner_.run(plans_.plan_for(snapshot_), snapshot_);
-  });
+    jobs.empty() ? snapshot_.take(nodes, manner.cutting) : snapshot_.take(pointers_to(held));
+    outcome = attempt({manner.unlocks && !job.has_compiled, false, manner.frugal}, job.may_cut);
+    job.may_cut = job.may_cut && outcome.cuts.in_order.empty();
+    job.has_compiled = job.has_compiled || !outcome.missing.empty();
+    if (!outcome.cuts.in_order.empty() || !outcome.missing.empty()) continue;
+    if (jobs.empty()) return;
+    jobs.pop_back();
+  }
 }
 
-void Evaluator::store(graph::Node& node, bool cutting) {
-  if (node.producer) store(std::array{&node}, cutting);
+void Evaluator::store_after(std::span<graph::Node* const> nodes, Cuts first, Manner manner) {
+  try {
+    return start(nodes, first, manner);
+  } catch (const OutOfMemory&) {
+    make_room();
+  }
+  manner.frugal = true;
+  start(nodes, std::move(first), manner);
 }
 
-bool Evaluator::try_write(const graph::Operation& operation, std::span<const graph::View> targets) {
-  return with_retry([&](bool short_of_memory) {
+void Evaluator::store(std::span<graph::Node* const> nodes, Manner manner) {
+  release_orphans();
+  for (graph::Node* node : nodes) elide_copy(*node);
+  store_after(nodes, {}, manner);
+}
+
+void Evaluator::store(graph::Node& node, Manner manner) {
+  if (node.producer) store(std::array{&node}, manner);
+}
+
+Kernels Evaluator::try_whole(std::span<graph::Node* const> nodes, const graph::Operation* effects, Manner manner) {
+  const ClearOnExit clear{snapshot_};
+  effects != nullptr ? snapshot_.take_effects(*effects) : snapshot_.take(nodes);
+  return attempt(manner, false).missing;
+}
+
+int Evaluator::count_operations(std::span<graph::Node* const> nodes) {
+  snapshot_.take(nodes);
+  int count = 0;
+  for (const graph::Snapshot::Entry& entry : snapshot_.operations) count += entry.serial == 0 ? 0 : entry.operation->weight();
+  return count;
+}
+
+// The estimate may be stale, so it is checked before it is believed.
+void Evaluator::cut(graph::Node* node) {
+  const auto recount = [&](std::span<graph::Node* const> nodes) {
     const ClearOnExit clear{snapshot_};
-    snapshot_.take_write(operation, targets);
-    if (short_of_memory) keep_nothing(snapshot_);
-    const Plan& plan = plans_.plan_for(snapshot_);
-    runner_.run(plan, snapshot_);
-    return !plan.needs_staging;
-  });
+    const int count = count_operations(nodes);
+    if (node == nullptr) writes_since_ = clock - count;
+    if (node != nullptr) node->pending_cost.since = node->serial - std::min<std::uint64_t>(node->pending_cost.operations = count, node->serial);
+    return count;
+  };
+  if (node != nullptr && !node->producer) return;
+  const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
+  std::vector<graph::Node*> all = pointers_to(written);
+  const std::span<graph::Node* const> own = node != nullptr ? std::span(&node, 1) : std::span(all);
+  const int limit = node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
+  if (recount(own) <= limit / 4 * 3) return;
+
+  // With the other writes, the rounds of a loop are whole.
+  Cuts cuts;
+  {
+    const ClearOnExit clear{snapshot_};
+    if (node != nullptr) all.push_back(node);
+    snapshot_.take(all);
+    cuts = cut_at_limit(snapshot_);
+  }
+  if (!cuts.in_order.empty()) store_after({}, std::move(cuts), {.unlocks = true});
+  if (recount(own) > limit / 4 * 3) {
+    // A loop shows only once it has gone round twice.
+    if (limit < most_allowance) return void(node->pending_cost.allowance = 2 * limit);
+    store(own, {.unlocks = true, .cutting = true});
+    if (node == nullptr) writes_since_ = clock;
+  }
+  release_if_grown();
+}
+
+void Evaluator::expect_write() {
+  if (single_writes_left_ == 0) return;
+  --single_writes_left_;
+  const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
+  for (const std::shared_ptr<graph::Node>& node : written) store(*node, {.unlocks = true});
+}
+
+void Evaluator::note_write(const std::shared_ptr<graph::Node>& node) {
+  if (writes_.empty()) writes_since_ = clock;
+  writes_.add(node);
+}
+
+void Evaluator::pace_writes(graph::Node& node) {
+  try {
+    cut_if_long(node);
+    if (clock - writes_since_ > most_allowance) cut(nullptr);
+  } catch (const OutOfMemory&) {
+    // It stays pending, and the read that needs it reports this.
+    node.pending_cost.operations = 0;
+    node.pending_cost.since = writes_since_ = clock;
+  }
+}
+
+void Evaluator::start_writes(Writes which) {
+  single_writes_left_ = 0;
+  if (writes_.empty()) return;
+  std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
+  if (which == Writes::that_can_fault) std::erase_if(written, [](const auto& node) { return !node->pending_cost.has_failed_writes; });
+  const Manner manner{.unlocks = which == Writes::all};
+  try {
+    if (!written.empty()) store_after(pointers_to(written), {}, manner);
+  } catch (const Error&) {
+    std::exception_ptr first;
+    for (const std::shared_ptr<graph::Node>& node : written) {
+      try {
+        store(*node, manner);
+      } catch (const Error&) {
+        if (!first) first = std::current_exception();
+      }
+    }
+    if (first) std::rethrow_exception(first);
+  }
+  single_writes_left_ = 0;
 }
 
 runtime::Buffer Evaluator::allocate(graph::Node& node, const Purpose& purpose) {
+  release_orphans();
   release_if_grown();
-  return with_retry([&](bool) { return make_storage(node, purpose); });
+  try {
+    return make_storage(node, purpose);
+  } catch (const OutOfMemory&) {
+    make_room();
+  }
+  return make_storage(node, purpose);
 }
 
-graph::PendingCost Evaluator::measure(graph::Node& node) {
+std::int64_t Evaluator::orphaned_bytes_of(graph::Node& node) {
   const ClearOnExit clear{snapshot_};
   snapshot_.take(std::array{&node});
-  graph::PendingCost pending_cost;
-  for (const graph::Snapshot::Entry& entry : snapshot_.operations)
-    pending_cost.operations += entry.operation->weight();
+  std::int64_t bytes = 0;
   for (const graph::Snapshot::Value& value : snapshot_.values) {
-    if (value.operation >= 0) continue;
-    ++pending_cost.inputs;
-    pending_cost.bytes += static_cast<std::int64_t>(value.node->bytes());
-    if (value.node->handles == 0)
-      pending_cost.orphaned_bytes += static_cast<std::int64_t>(value.node->bytes());
+    if (value.operation < 0 && value.node->handles == 0 && !value.node->superseded) bytes += static_cast<std::int64_t>(value.node->bytes());
   }
-  return pending_cost;
+  return bytes;
+}
+
+// Had the writes started at once, what only they read would be free by now.
+void Evaluator::release_orphans() {
+  constexpr std::size_t slack = 256 << 10;
+  if (writes_.empty() || graph::orphaned_bytes.load(std::memory_order_relaxed) - orphaned_seen_ < slack) return;
+  orphaned_seen_ = graph::orphaned_bytes.load(std::memory_order_relaxed);
+  std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
+  std::erase_if(written, [&](const auto& node) { return orphaned_bytes_of(*node) == 0; });
+  try {
+    if (!written.empty()) start(pointers_to(written), {}, {});
+  } catch (const OutOfMemory&) {
+    // They stay pending.
+  }
+}
+
+void Evaluator::make_room() {
+  for (const std::shared_ptr<graph::Node>& node : writes_.collect()) {
+    try {
+      if (node->producer) start(std::array{node.get()}, {}, {.frugal = true});
+    } catch (const OutOfMemory&) {
+      // It stays pending.
+    }
+  }
+  release_held_memory(1);
 }
 
 void Evaluator::watch(const std::shared_ptr<graph::Node>& node) { graph::add_pending_link(watched_, node); }
@@ -101,12 +280,10 @@ void Evaluator::release_held_memory(std::int64_t worthwhile_ratio) {
   for (const std::weak_ptr<graph::Node>& link : watched_) {
     const std::shared_ptr<graph::Node> node = link.lock();
     if (!node || !node->producer || node->handles == 0) continue;
-    if (measure(*node).orphaned_bytes <= worthwhile_ratio * static_cast<std::int64_t>(node->bytes()))
+    if (orphaned_bytes_of(*node) <= worthwhile_ratio * static_cast<std::int64_t>(node->bytes()))
       continue;
     try {
-      const ClearOnExit clear{snapshot_};
-      snapshot_.take(std::array{node.get()});
-      runner_.run(plans_.plan_for(snapshot_), snapshot_);
+      start(std::array{node.get()}, {}, {});
     } catch (const OutOfMemory&) {
       // It stays pending, and a smaller one may still fit.
     }

@@ -9,8 +9,24 @@
 #include "exec/storage.hpp"
 #include "graph/record.hpp"
 #include "graph/taint.hpp"
+#include "exec/pending_writes.hpp"
+#include "exec/plans/pacing.hpp"
+#include "exec/plans/plan_cache.hpp"
 
 namespace offhand::exec {
+
+/// A longer graph is cut, which bounds its memory and the time to plan it.
+inline constexpr int most_operations = 1024;
+
+struct Manner {
+  bool unlocks = false;  ///< other threads may use the device during a compile
+  bool cutting = false;  ///< named values on the way are stored too
+  bool frugal = false;   ///< nothing is stored for the sake of later readers
+};
+
+enum class Writes : std::uint8_t { all, that_can_fault };
+
+using Kernels = std::vector<ir::Kernel>;
 
 /// One device's evaluation state. Hold a `DeviceLock` to use it.
 class Evaluator {
@@ -20,17 +36,28 @@ class Evaluator {
   /// With the device's mutex held. Like its device, it is never destroyed.
   static Evaluator& of(runtime::Device& device);
 
-  /// Starts the work that stores the nodes. With `cutting`, named values on the way are stored too.
-  void store(std::span<graph::Node* const> nodes, bool cutting = false);
-  void store(graph::Node& node, bool cutting = false);
-  /// Starts a write to stored targets that have no other pending readers. Returns false, having done nothing,
-  /// if the operation would read what it overwrites.
-  bool try_write(const graph::Operation& operation, std::span<const graph::View> targets);
+  /// Starts the work that stores the nodes.
+  void store(std::span<graph::Node* const> nodes, Manner manner = {});
+  void store(graph::Node& node, Manner manner = {});
+  /// As one plan, or for `effects` that operation alone. It gives the kernels that are still to be compiled, and then
+  /// has done nothing, unless the manner is to hold the lock.
+  Kernels try_whole(std::span<graph::Node* const> nodes, const graph::Operation* effects, Manner manner);
+  /// Stores what it can of the pending nodes that hold more memory than they would take.
+  void make_room();
   /// As `make_storage`, but it stores pending nodes if that makes room.
   runtime::Buffer allocate(graph::Node& node, const Purpose& purpose);
 
-  /// Counts what a pending node needs.
-  graph::PendingCost measure(graph::Node& node);
+  /// Starts some of the work behind the node, if there is too much. It may let go of the lock.
+  void cut_if_long(graph::Node& node) {
+    if (node.pending_cost.operations > std::max(most_operations, node.pending_cost.allowance)) cut(&node);
+  }
+  /// Before a write is recorded, and after.
+  void expect_write();
+  void note_write(const std::shared_ptr<graph::Node>& node);
+  /// Starts some writes, if too many are pending. It may let go of the lock.
+  void pace_writes(graph::Node& node);
+  /// If one fails it stays pending, and the error is thrown once the others have started.
+  void start_writes(Writes which = Writes::all);
   /// Remembers a pending node that may keep much memory alive.
   void watch(const std::shared_ptr<graph::Node>& node);
   /// If memory use has grown, stores the pending nodes that keep far more than their own size alive.
@@ -39,6 +66,7 @@ class Evaluator {
   runtime::Device& device;
   FaultTracker faults;
   PrintLog prints;
+  std::uint64_t clock = 0;  ///< gives the serial numbers
   bool reports_at_exit = false;
   /// The last wait was interrupted, so the exit must not wait for that work either.
   std::atomic<bool> abandoned = false;
@@ -46,9 +74,19 @@ class Evaluator {
  private:
   explicit Evaluator(runtime::Device& device);
 
-  template <class Work>
-  auto with_retry(Work work);
+  struct Outcome {
+    Cuts cuts;
+    Kernels missing;
+  };
+
+  Outcome attempt(Manner manner, bool may_cut);
+  void start(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
+  void store_after(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
+  void cut(graph::Node* node);
+  int count_operations(std::span<graph::Node* const> nodes);
+  std::int64_t orphaned_bytes_of(graph::Node& node);
   void release_held_memory(std::int64_t worthwhile_ratio);
+  void release_orphans();
 
   /// A list that only grows, and so needs no lock that a `fork` could catch.
   static inline constinit std::atomic<Evaluator*> newest_ = nullptr;
@@ -57,6 +95,11 @@ class Evaluator {
   graph::Snapshot snapshot_;
   PlanCache plans_;
   Runner runner_;
+  PendingWrites writes_;
+  std::uint64_t writes_since_ = 0;  ///< on the clock
+  /// While a loop's writes move about, each starts when the next is recorded, and so has a plan that recurs.
+  int single_writes_left_ = 0;
+  std::size_t orphaned_seen_ = 0;
   std::vector<std::weak_ptr<graph::Node>> watched_;
   std::int64_t lowest_in_use_ = 0;
 };

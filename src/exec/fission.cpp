@@ -35,8 +35,8 @@ void start_leading_parts(DeviceLock& lock, graph::Operation& operation) {
       for (graph::Handle& result : add_nodes(lock, std::move(operation), dtypes))
         arrays.emplace_back(std::move(result));
       lock->store(*arrays.back()->view().node);
-    } else if (operation.function()->has_effects() && !lock->try_write(operation, {})) {
-      internal_error("a part of a function overlaps its table");
+    } else if (operation.has_effects()) {
+      lock->try_whole({}, &operation, {});
     }
     for (const int place : part.arguments) {
       if (last_readers[place] == &part) arrays[place].reset();

@@ -18,10 +18,11 @@ graph::Handle allocate(DType dtype, const Shape& shape, runtime::Device& device,
 /// Records an operation whose operands are on the lock's device.
 std::vector<graph::Handle> add_nodes(DeviceLock& lock, graph::Operation recorded,
                                      std::span<const DType> dtypes);
+graph::Handle add_node(DeviceLock& lock, std::shared_ptr<graph::Operation> recorded, DType dtype);
 /// A row-major copy in device memory, already started.
 graph::Handle packed_copy(DeviceLock& lock, const graph::View& view);
 
-/// Before a write: stores every pending value that reads the node and can still be asked for.
+/// Before a write that makes no new version: stores every pending value that reads the node and can still be asked for.
 void store_readers(DeviceLock& lock, graph::Node& node);
 /// Readies the tables that a function stores to, so that everything else sees their old data.
 void prepare_effects(DeviceLock& lock, graph::Operation& recorded);
@@ -47,5 +48,8 @@ class SharedOperands {
 
 /// From now on, what kernels printed and faults that nothing raised are reported at exit.
 void report_at_exit(runtime::Device& device);
+
+/// From now on, a `fork` and the exit start the pending writes that can fault.
+void start_faulting_writes_at_end();
 
 }  // namespace offhand::exec

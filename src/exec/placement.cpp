@@ -34,7 +34,7 @@ std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Devi
     values.resize(snapshot.values.size());
     if (!root->producer) values[root_value].emplace(View{root, graph::row_major({root->size})});
     for (int operation = 0; operation < std::ssize(snapshot.operations); ++operation) {
-      const auto [recorded, first_value, value_count, first_operand] = snapshot.operations[operation];
+      const auto [recorded, first_value, value_count, first_operand, serial] = snapshot.operations[operation];
       Source& source = sources.emplace_back(Source{.first_value = first_value});
       for (const auto& result : std::span(snapshot.values).subspan(first_value, value_count)) {
         source.dtypes.push_back(result.dtype);

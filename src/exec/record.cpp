@@ -14,13 +14,10 @@ using graph::Node;
 using graph::Operation;
 using graph::View;
 
-// A longer graph is cut, which bounds its memory, the size of its kernels and the depth of its destruction.
-constexpr int most_operations = 512;
-constexpr int most_inputs = 32;
 /// Inputs smaller than this take about as much memory as the nodes that hold them.
 constexpr std::int64_t bytes_worth_watching = 1 << 10;
 
-Handle add_node(DeviceLock& lock, std::shared_ptr<const Operation> producer,
+Handle add_node(DeviceLock& lock, std::shared_ptr<Operation> producer,
                 const graph::Inheritance& inherited, DType dtype, int result) {
   const Operation* const recorded = producer.get();
   Handle handle = graph::add_result(std::move(producer), result, dtype, inherited, lock->device);
@@ -28,24 +25,8 @@ Handle add_node(DeviceLock& lock, std::shared_ptr<const Operation> producer,
   if (node->producer.get() != recorded) return handle;
   for (const FaultTokenPtr& token : inherited.failed_writes)
     node->made_by = lock->faults.join(node->made_by, token);
-  if (node->pending_cost.bytes >= bytes_worth_watching) lock->watch(node);
+  if (node->pending_cost.largest_input >= bytes_worth_watching) lock->watch(node);
   return handle;
-}
-
-bool is_nearly_too_long(std::size_t operations, std::size_t inputs) {
-  return operations > most_operations * 3 / 4 || inputs > most_inputs * 3 / 4;
-}
-
-void cut_if_long(DeviceLock& lock, Node& node) {
-  // The estimate counts shared work once for each reader, so it is checked before it is believed.
-  if (!node.producer ||
-      (node.pending_cost.operations <= most_operations && node.pending_cost.inputs <= most_inputs))
-    return;
-  node.pending_cost = lock->measure(node);
-  if (is_nearly_too_long(node.pending_cost.operations, node.pending_cost.inputs)) {
-    lock->store(node, true);
-    lock->release_if_grown();
-  }
 }
 
 }  // namespace
@@ -56,13 +37,13 @@ std::unique_lock<std::recursive_mutex> try_lock_with_headroom(std::span<const No
   runtime::Device& device = *nodes[0]->device;
   std::unique_lock lock(device.mutex(), std::try_to_lock);
   if (!lock || Evaluator::find(device) == nullptr) return {};
-  std::size_t inputs = 0;
+  
   for (const Node* node : nodes) {
     if (node->device != &device || node->sharers > 0) return {};
     operations += node->producer ? node->pending_cost.operations : 0;
-    inputs += node->producer ? node->pending_cost.inputs : 1;
+    
   }
-  if (is_nearly_too_long(operations, inputs)) return {};
+  if (operations > most_operations) return {};
   return lock;
 }
 
@@ -80,7 +61,7 @@ Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory
 }
 
 std::vector<Handle> add_nodes(DeviceLock& lock, Operation operation, std::span<const DType> dtypes) {
-  const graph::Inheritance inherited(operation);
+  const graph::Inheritance inherited(operation, lock->clock);
   const auto shared = make_recycled<Operation>(std::move(operation));
   std::vector<Handle> results;
   for (const DType dtype : dtypes) {
@@ -90,6 +71,11 @@ std::vector<Handle> add_nodes(DeviceLock& lock, Operation operation, std::span<c
   return results;
 }
 
+Handle add_node(DeviceLock& lock, std::shared_ptr<Operation> operation, DType dtype) {
+  const graph::Inheritance inherited(*operation, lock->clock);
+  return add_node(lock, std::move(operation), inherited, dtype, 0);
+}
+
 Handle packed_copy(DeviceLock& lock, const View& view) {
   Handle copy = std::move(add_nodes(lock, copy_operation("copy", view), std::array{view.node->dtype})[0]);
   copy.view().node->memory = Memory::device;
@@ -97,10 +83,8 @@ Handle packed_copy(DeviceLock& lock, const View& view) {
   return copy;
 }
 
-bool can_fuse_into_write(const View& view) {
-  const DeviceLock lock(*view.node->device);
-  const Operation* producer = view.node->producer.get();
-  return producer != nullptr && producer->kind() != graph::Kind::reduce && producer->results.size() <= 1;
+Handle declare(DType dtype, const Shape& shape, runtime::Device& device) {
+  return Handle({graph::make_node(dtype, element_count(shape), device), graph::row_major(shape)});
 }
 
 Handle record(Operation operation, DType dtype) {
@@ -112,9 +96,8 @@ Handle record(std::shared_ptr<Operation> operation, DType dtype) {
   if (SharedOperands(*operation).any() || traps_nan())
     return std::move(record(std::move(*operation), std::array{dtype})[0]);
   DeviceLock lock(settle_device(*operation));
-  const graph::Inheritance inherited(*operation);
-  Handle result = add_node(lock, std::move(operation), inherited, dtype, 0);
-  cut_if_long(lock, *result.view().node);
+  Handle result = add_node(lock, std::move(operation), dtype);
+  lock->cut_if_long(*result.view().node);
   return result;
 }
 
@@ -140,7 +123,7 @@ std::vector<Handle> record(Operation operation, std::span<const DType> dtypes) {
     lock->store(first);
     shared.finish(lock);
   } else {
-    cut_if_long(lock, first);
+    lock->cut_if_long(first);
     for (const Handle& result : results) result.view().node->pending_cost = first.pending_cost;
   }
   return results;

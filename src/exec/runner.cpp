@@ -12,6 +12,8 @@
 #include "runtime/device/interrupts.hpp"
 #include "runtime/streams/stream_tracker.hpp"
 #include "support/log.hpp"
+#include "exec/plans/pacing.hpp"
+#include "graph/versions.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -23,59 +25,120 @@ const Scalar& constant_of(const graph::Snapshot& snapshot, const lower::Constant
                                                        : operation.combiner()->identities)[id.index];
 }
 
-bool is_unbounded(const lower::Launch& launch) { return launch.work >= runtime::unbounded_work; }
-
 }  // namespace
 
-void Runner::run(const Plan& plan, const graph::Snapshot& snapshot) {
+void Runner::run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins) {
+  plan_ = &plan;
   snapshot_ = &snapshot;
-  regions_.clear();
-  reads_paged_ = makes_paged_ = false;
-  const std::uint64_t now = graph::copy_clock.load(std::memory_order_relaxed);
-  for (const graph::Snapshot::Value& value : snapshot.values) {
-    if (value.node != nullptr) value.node->last_used = now;
-    regions_.push_back(value.operation < 0 ? value.node->buffer.region() : runtime::Region{});
-    if (value.node != nullptr && value.node->memory == Memory::paged)
-      (value.operation < 0 ? reads_paged_ : makes_paged_) = true;
-  }
-  tokens_.assign(snapshot.operations.size(), nullptr);
-  for (const Step& step : plan.steps) {
-    try {
-      allocate_results(step);
-      if (step.label) log_launch(*device_.backend().launch_log(), step, snapshot);
-      reads_paged_ || makes_paged_ ? run_paged(step) : run_plain(step);
-    } catch (...) {
-      buffers_.clear();
-      for (const int value : step.results) snapshot.values[value].node->pages.reset();
-      throw;
+  try {
+    begin(origins);
+    for (std::size_t first = 0, end = 0; first < plan.steps.size(); first = end) {
+      while (!plan.steps[end++].ends_transaction) {
+      }
+      run_transaction(first, end);
     }
-    commit(step);
+  } catch (...) {
+    for (const auto& unfinished : fresh_) snapshot.values[unfinished.first].node->pages.reset();
+    end();
+    throw;
   }
+  end();
 }
 
-void Runner::allocate_results(const Step& step) {
-  regions_.resize(snapshot_->values.size());
+void Runner::begin(std::span<const std::int64_t> origins) {
+  const Plan& plan = *plan_;
+  regions_.assign(snapshot_->values.size(), {});
+  reads_paged_ = false;
+  loop_ = {};
+  bool has_tokens = plan.can_fault;
+  const std::uint64_t now = graph::copy_clock.load(std::memory_order_relaxed);
+  for (std::size_t at = 0; at < regions_.size(); ++at) {
+    const graph::Snapshot::Value& value = snapshot_->values[at];
+    if (value.node == nullptr) continue;
+    graph::Node& node = *value.node;
+    node.last_used = now;
+    has_tokens = has_tokens || node.made_by || node.written_by;
+    if (loop_.phase == 0) loop_ = node.loop;
+    if (value.operation >= 0) continue;
+    regions_[at] = node.buffer.region();
+    if (!plan.origins.empty()) regions_[at].address += (origins[at] - plan.origins[at]) * size_of(value.dtype);
+    reads_paged_ = reads_paged_ || node.memory == Memory::paged;
+  }
+  for (const auto& pin : plan.pins) pins_.push_back(owner_of(*snapshot_->values[pin.first].node));
+
+  const bool may_be_stopped = std::ranges::any_of(plan.steps, &Step::is_unbounded) && runtime::interrupt_check != nullptr &&
+                              device_.backend().abilities().stops_launches;
+  if (has_tokens || may_be_stopped) flow_.begin(plan, *snapshot_, may_be_stopped);
+}
+
+void Runner::end() {
+  fresh_.clear();
+  scratch_.clear();
+  pins_.clear();
+  flow_.end();
+}
+
+void Runner::run_transaction(std::size_t first, std::size_t end) {
+  const auto steps = std::span(plan_->steps).subspan(first, end - first);
+  for (const Step& step : steps) allocate(step);
+  for (const int value : plan_->aliases) regions_[value] = regions_[plan_->buffer_of[value]];
+
+  next_scratch_ = 0;
+  has_launched_ = false;
+  std::exception_ptr error;
+  FaultTokenPtr failure;
+  try {
+    for (std::size_t at = first; at < end; ++at) {
+      stop_record_ = flow_.stop_record_of(at);
+      run_step(plan_->steps[at]);
+    }
+  } catch (const std::exception& cause) {
+    const auto is_in_place = [](const Step::Completion& completion) { return completion.holder >= 0; };
+    const auto overwrites = [&](const Step& step) { return std::ranges::any_of(step.completions, is_in_place); };
+    if (!has_launched_ || std::ranges::none_of(steps, overwrites)) throw;
+    // Trying again would repeat the writes that are done.
+    const std::string message = fmt::format("{}: the device failed part of the way through, so what it writes is incomplete: {}",
+                                            steps[0].group().name, cause.what());
+    failure = faults_.fail(message);
+    failure->faults[0]->raised = true;
+    error = std::make_exception_ptr(DeviceError(message));
+  }
+
+  for (const Step& step : steps) commit(step, failure);
+  scratch_.clear();
+  // This frees whatever no later step needs, the nodes of the snapshot among them.
+  spent_.clear();
+  for (std::size_t at = 0; at < pins_.size(); ++at) {
+    if (plan_->pins[at].second < static_cast<int>(end)) pins_[at].reset();
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+void Runner::allocate(const Step& step) {
   for (const int value : step.results) {
     graph::Node& node = *snapshot_->values[value].node;
-    regions_[value] = buffers_.emplace_back(make_storage(node, {node.producer->name, reads_paged_})).region();
+    regions_[value] = fresh_.emplace_back(value, make_storage(node, {node.producer->name, reads_paged_})).second.region();
   }
+  if (snapshot_->is_paged) return;
+  for (const std::int64_t bytes : step.program.scratch_bytes) scratch_.push_back(device_.allocate(bytes));
 }
 
-void Runner::run_plain(const Step& step) {
-  for (const std::int64_t bytes : step.program.scratch_bytes)
-    regions_.push_back(buffers_.emplace_back(device_.allocate(bytes)).region());
-  prepare_reports(step);
+void Runner::run_step(const Step& step) {
+  regions_.resize(snapshot_->values.size());
+  if (step.label) log_launch(*device_.backend().launch_log(), step, *snapshot_);
+  if (snapshot_->is_paged) return run_paged(step);
+  for (std::size_t at = 0; at < step.program.scratch_bytes.size(); ++at) regions_.push_back(scratch_[next_scratch_++].region());
   launch_whole(step);
 }
 
 void Runner::run_paged(const Step& step) {
   PagedStep paged(device_, *snapshot_, step, regions_);
   paged.prepare();
-  prepare_reports(step);
   if (paged.pieces() == nullptr) {
     launch_whole(step);
     return paged.finish();
   }
+  if (step.printing >= 0) first_format_ = prints_.expect(snapshot_->operation(step.printing));
   try {
     for (const Piece& piece : paged.pieces()->all) {
       paged.load(piece);
@@ -87,61 +150,21 @@ void Runner::run_paged(const Step& step) {
     // Trying again would repeat the pieces that are done.
     throw DeviceError(
         fmt::format("{}: the driver failed between two pieces, so what it writes is incomplete: {}",
-                    step.group.name, error.what()));
+                    step.group().name, error.what()));
   }
 }
 
-void Runner::prepare_reports(const Step& step) {
-  if (step.printing >= 0) first_format_ = prints_.expect(snapshot_->operation(step.printing));
-  issue_tokens(step);
-}
-
 void Runner::launch_whole(const Step& step) {
-  if (step.external) return step.external->run(device_, regions_, step.group.name);
-  launch_all(step.program, step.executables);
+  if (step.printing >= 0) first_format_ = prints_.expect(snapshot_->operation(step.printing));
+  if (!step.external) return launch_all(step.program, step.executables);
+  step.external->run(device_, regions_, step.group().name);
+  has_launched_ = true;
 }
 
 void Runner::launch_all(const lower::Program& program,
                         std::span<const std::shared_ptr<runtime::Executable>> executables) {
   for (const int value : program.zeroed) device_.queue().zero(regions_[value]);
   for (std::size_t at = 0; at < executables.size(); ++at) launch(program.launches[at], *executables[at]);
-}
-
-void Runner::issue_tokens(const Step& step) {
-  const graph::Snapshot& snapshot = *snapshot_;
-  const bool may_be_stopped = runtime::interrupt_check != nullptr &&
-                              std::ranges::any_of(step.program.launches, is_unbounded) &&
-                              device_.backend().abilities().stops_launches;
-  faults_.reserve(static_cast<int>(step.faulting.size()) + (may_be_stopped ? 1 : 0));
-  stop_token_ = may_be_stopped ? faults_.issue_for_stop() : nullptr;
-  for (const int operation : step.operations) {
-    const graph::Snapshot::Entry& source = snapshot.operations[operation];
-    const graph::Operation& recorded = *source.operation;
-    FaultTokenPtr token = stop_token_;
-    const auto depend_on = [&](const FaultTokenPtr& other) {
-      if (other) token = faults_.join(std::move(token), other);
-    };
-    // A pending node holds the faults of the writes that came before it was recorded.
-    for (int result = 0; result < source.value_count; ++result) {
-      if (graph::Node* node = snapshot.values[source.first_value + result].node) {
-        depend_on(node->made_by);
-        node->computed_before = true;
-      }
-    }
-    const bool is_write = snapshot.writes && operation + 1 == std::ssize(snapshot.operations);
-    for (std::size_t operand = 0; operand < recorded.inputs.size() + recorded.indexed.size(); ++operand) {
-      const graph::Snapshot::Value& value = snapshot.values[snapshot.input(operation, operand)];
-      const FaultTokenPtr& made_by = value.node->producer ? tokens_[value.operation] : value.node->made_by;
-      if (made_by) depend_on(is_write ? faults_.renew(made_by) : made_by);
-      if (is_write) depend_on(value.node->written_by);
-    }
-    // Written arrays that had already gone wrong make this function's own faults mere consequences.
-    const bool can_fault = std::ranges::find(step.faulting, operation) != step.faulting.end();
-    for (std::size_t target = 0; is_write && can_fault && target < snapshot.targets.size(); ++target) {
-      depend_on(snapshot.values[snapshot.targets[target].value].node->written_by);
-    }
-    tokens_[operation] = can_fault ? faults_.issue(recorded, std::move(token)) : std::move(token);
-  }
 }
 
 std::uint64_t Runner::word_for(const lower::Binding& binding) const {
@@ -155,67 +178,58 @@ std::uint64_t Runner::word_for(const lower::Binding& binding) const {
       return word == 0 ? constant.real : constant.imag;
     }
     case Source::divisor: return lower::prepare_divisor(constant_of(*snapshot_, binding.constant))[word];
-    case Source::fault_record: return faults_.record_of(*tokens_[binding.constant.operation]).address;
+    case Source::fault_record: return flow_.record_of(binding.constant.operation).address;
     case Source::print_buffer: return prints_.region().address;
     case Source::first_format: return first_format_;
   }
   internal_error("an argument has no source");
 }
 
-void Runner::set_footprint(std::span<const lower::BufferAccess> accesses) {
-  reads_.clear();
-  writes_.clear();
-  for (const lower::BufferAccess& access : accesses)
-    (access.writes ? writes_ : reads_).push_back(regions_[access.value].part(access.offset, access.bytes));
-}
-
 void Runner::launch(const lower::Launch& launch, runtime::Executable& executable) {
   using Source = lower::Binding::Source;
-  set_footprint(launch.accesses);
+  reads_.clear();
+  writes_.clear();
+  for (const lower::BufferAccess& access : launch.accesses)
+    (access.writes ? writes_ : reads_).push_back(regions_[access.value].part(access.offset, access.bytes));
   words_.clear();
   for (const lower::Binding& binding : launch.bindings) {
     words_.push_back(word_for(binding));
     if (binding.source == Source::fault_record)
-      writes_.push_back(faults_.record_of(*tokens_[binding.constant.operation]));
+      writes_.push_back(flow_.record_of(binding.constant.operation));
     if (binding.source == Source::print_buffer) writes_.push_back(prints_.region());
   }
   if (logs(LogTopic::kernel)) {
     log(LogTopic::kernel,
         fmt::format("{} on {}, {} blocks", launch.kernel.name, device_.name(), launch.blocks));
   }
-  const std::uint64_t stop_record = stop_token_ ? faults_.record_of(*stop_token_).address : 0;
-  device_.queue().launch(executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record});
+  device_.queue().launch(executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record_});
   ++runtime::counters.kernels_launched;
+  has_launched_ = true;
 }
 
-void Runner::commit(const Step& step) {
+void Runner::commit(const Step& step, const FaultTokenPtr& failure) {
   const graph::Snapshot& snapshot = *snapshot_;
-  const int last = step.operations.back();
-  const graph::Operation& operation = snapshot.operation(last);
-  if (const FaultTokenPtr& token = tokens_[last]) {
-    const auto mark = [&](int value) {
-      FaultTokenPtr& written_by = snapshot.values[value].node->written_by;
-      written_by = faults_.join(std::move(written_by), token);
-    };
-    if (snapshot.writes && last + 1 == std::ssize(snapshot.operations)) {
-      for (const graph::Snapshot::Target& target : snapshot.targets) mark(target.value);
-    }
-    for (int table = 0; table < std::ssize(operation.indexed); ++table) {
-      if (operation.writes_indexed(table)) mark(snapshot.indexed(last, table));
+  for (const int operation : step.operations) {
+    const graph::Snapshot::Entry& entry = snapshot.operations[operation];
+    for (const graph::Snapshot::Value& value : std::span(snapshot.values).subspan(entry.first_value, entry.value_count)) {
+      if (value.node != nullptr) value.node->computed_before = true;
     }
   }
-
-  for (std::size_t at = 0; at < step.results.size(); ++at) {
-    const graph::Snapshot::Value& value = snapshot.values[step.results[at]];
-    graph::Node& node = *value.node;
-    node.buffer = std::move(buffers_[at]);
-    node.made_by = tokens_[value.operation];
-    node.stored = true;
+  for (const auto [value, holder] : step.completions) {
+    graph::Node& node = *snapshot.values[value].node;
+    if (holder >= 0) {
+      graph::move_storage(node, *snapshot.values[holder].node);
+    } else {
+      const auto own = std::ranges::find(fresh_, value, &std::pair<int, runtime::Buffer>::first);
+      node.buffer = std::move(own->second);
+      fresh_.erase(own);
+    }
+    flow_.mark(value, node);
+    if (failure) node.made_by = failure;
+    node.loop = loop_;
+    node.stored.store(true, std::memory_order_release);
     spent_.push_back(std::move(node.producer));
   }
-  buffers_.clear();
-  // This frees whatever no later step needs, the nodes of the snapshot among them.
-  spent_.clear();
 }
 
 }  // namespace offhand::exec

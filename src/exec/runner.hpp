@@ -2,51 +2,55 @@
 
 #include <vector>
 
+#include "exec/faults/flow.hpp"
 #include "exec/faults/print_log.hpp"
-#include "exec/faults/tracker.hpp"
-#include "exec/plans.hpp"
 
 namespace offhand::exec {
 
-/// Launches a plan's steps. Each step is whole or not begun: if one throws, the graph is as valid as before.
+/// Launches a plan's steps. Each transaction is whole or not begun: if one throws, the graph is as valid as before.
 class Runner {
  public:
   Runner(runtime::Device& device, FaultTracker& faults, PrintLog& prints)
-      : device_(device), faults_(faults), prints_(prints) {}
+      : device_(device), faults_(faults), prints_(prints), flow_(faults) {}
 
-  void run(const Plan& plan, const graph::Snapshot& snapshot);
+  /// `origins` are the snapshot's own.
+  void run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins);
 
  private:
-  void allocate_results(const Step& step);
-  void run_plain(const Step& step);
+  void begin(std::span<const std::int64_t> origins);
+  void end();
+  void run_transaction(std::size_t first, std::size_t end);
+  void allocate(const Step& step);
+  void run_step(const Step& step);
   void run_paged(const Step& step);
-  void prepare_reports(const Step& step);
-  void launch_all(const lower::Program& program,
-                  std::span<const std::shared_ptr<runtime::Executable>> executables);
   void launch_whole(const Step& step);
-  void set_footprint(std::span<const lower::BufferAccess> accesses);
-  void issue_tokens(const Step& step);
+  void launch_all(const lower::Program& program, std::span<const std::shared_ptr<runtime::Executable>> executables);
   void launch(const lower::Launch& launch, runtime::Executable& executable);
   std::uint64_t word_for(const lower::Binding& binding) const;
-  void commit(const Step& step);
+  void commit(const Step& step, const FaultTokenPtr& failure);
 
   runtime::Device& device_;
   FaultTracker& faults_;
   PrintLog& prints_;
+  FaultFlow flow_;
 
   // For one run; kept so that their memory is reused.
+  const Plan* plan_ = nullptr;
   const graph::Snapshot* snapshot_ = nullptr;
   bool reads_paged_ = false;
-  bool makes_paged_ = false;
-  std::vector<runtime::Region> regions_;  ///< for each value, then each scratch buffer
-  std::vector<runtime::Buffer> buffers_;  ///< the step's results, then its scratch buffers
-  std::vector<FaultTokenPtr> tokens_;     ///< for each operation
-  FaultTokenPtr stop_token_;              ///< if an interrupt may stop the step
+  graph::LoopMark loop_;
+  std::vector<runtime::Region> regions_;                 ///< for each value, then each scratch buffer
+  std::vector<std::pair<int, runtime::Buffer>> fresh_;  ///< the buffers of values that are not whole yet
+  std::vector<runtime::Buffer> scratch_;                 ///< of the transaction's steps, in order
+  std::size_t next_scratch_ = 0;
+  std::vector<std::shared_ptr<graph::Node>> pins_;
   std::vector<std::uint64_t> words_;
   std::vector<runtime::Region> reads_;
   std::vector<runtime::Region> writes_;
-  std::vector<std::shared_ptr<const graph::Operation>> spent_;
+  std::vector<std::shared_ptr<graph::Operation>> spent_;
   std::uint64_t first_format_ = 0;
+  std::uint64_t stop_record_ = 0;
+  bool has_launched_ = false;  ///< in this transaction
 };
 
 }  // namespace offhand::exec

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "exec/external_calls.hpp"
+#include "exec/plans/external_calls.hpp"
 #include "exec/internal.hpp"
-#include "lower/lower.hpp"
+
 #include "plan/plan.hpp"
 #include "runtime/device/registry.hpp"
 #include "support/log.hpp"
+#include <fmt/ranges.h>
 
 namespace offhand::exec {
 namespace {
@@ -32,6 +33,30 @@ void for_each_device(std::span<const graph::View> views, Work work) {
   }
 }
 
+void start_quietly(Writes which, bool may_wait = true) noexcept {
+  for (runtime::Device* device : runtime::known_devices()) {
+    std::unique_lock lock(device->mutex(), std::try_to_lock);
+    if (Evaluator::find(*device) == nullptr || (!lock && !may_wait)) continue;
+    if (!lock) lock.lock();
+    try {
+      if (may_wait || !Evaluator::of(*device).abandoned) Evaluator::of(*device).start_writes(which);
+    } catch (const std::exception&) {
+      // They stay pending.
+    }
+  }
+}
+
+/// The main thread's objects end before the exit handlers run, so the compilers are still whole. Only arrays that
+/// outlive `main` can have writes left by then, beside those that can fault.
+[[maybe_unused]] const bool watches_exit = [] {
+  struct Exit {
+    ~Exit() { start_quietly(Writes::all, false); }
+  };
+  if (gettid() != getpid()) return false;
+  static thread_local const Exit exit;
+  return true;
+}();
+
 void report_unraised(FaultTracker& faults) {
   constexpr int most_reported = 8;
   int count = 0;
@@ -45,6 +70,12 @@ void report_unraised(FaultTracker& faults) {
 
 }  // namespace
 
+void start_writes() noexcept { start_quietly(Writes::all); }
+
+void start_faulting_writes_at_end() {
+  runtime::work_before_fork.store([] { start_quietly(Writes::that_can_fault); }, std::memory_order_relaxed);
+}
+
 void report_leftovers() {
   for (runtime::Device* device : runtime::known_devices()) {
     // A thread that is still inside the library must not hold up the exit.
@@ -53,6 +84,7 @@ void report_leftovers() {
     try {
       const DeviceLock lock(*device);
       if (lock->abandoned) continue;
+      lock->start_writes(Writes::that_can_fault);
       lock->prints.drain();
       report_unraised(lock->faults);
     } catch (const std::exception& error) {
@@ -72,7 +104,7 @@ void report_at_exit(runtime::Device& device) {
 void evaluate(std::span<const graph::View> views) {
   for_each_device(views, [](DeviceLock& lock, std::span<graph::Node* const> nodes) {
     for (graph::Node* node : nodes) graph::observe(*node);
-    lock->store(nodes);
+    lock->store(nodes, {.unlocks = true});
     lock->release_if_grown();
   });
 }
@@ -82,7 +114,9 @@ void synchronize() {
   runtime::Device* failed = nullptr;
   for (runtime::Device* device : runtime::known_devices()) {
     DeviceLock lock(*device);
-    if (!device->is_open() || device->was_reset()) continue;
+    if (device->was_reset()) continue;
+    lock->start_writes();
+    if (!device->is_open()) continue;
     lock.wait();
     lock->prints.drain();
     const std::vector<std::shared_ptr<Fault>>& unraised = lock->faults.unraised();
@@ -102,19 +136,15 @@ std::string describe(std::span<const graph::View> views) {
   for_each_device(views, [&](DeviceLock& lock, std::span<graph::Node* const> nodes) {
     graph::Snapshot snapshot;
     snapshot.take(nodes);
-    const ir::Target target = lock->device.backend().target();
-    for (const planning::Group& group : planning::make_groups(snapshot, lower::TargetCosts(target))) {
-      if (const auto external = ExternalStep::find(lock->device, snapshot, group)) {
-        text += fmt::format("kernel {}: {} on {}, {}\n", ++count, external->library_name(),
-                            lock->device.name(), planning::describe(snapshot, group));
-        continue;
-      }
-      const lower::Program program = lower::lower(snapshot, group, target);
-      const std::vector<lower::Launch>& launches = program.launches;
-      for (const lower::Launch& launch : launches) {
+    const Plan plan = make_plan(lock->device, snapshot);
+    for (const Step& step : plan.steps) {
+      std::vector<std::string> groups;
+      for (const planning::Group& group : step.groups) groups.push_back(planning::describe(snapshot, group));
+      const std::string work = fmt::format("{}", fmt::join(groups, "; and "));
+      if (step.external) text += fmt::format("kernel {}: {} on {}, {}\n", ++count, step.external->library_name(), lock->device.name(), work);
+      for (const lower::Launch& launch : step.program.launches) {
         text += fmt::format("kernel {}: {} on {}, {}\n", ++count, launch.kernel.name, lock->device.name(),
-                            &launch == launches.data() ? planning::describe(snapshot, group)
-                                                       : "going on from the one before");
+                            &launch == step.program.launches.data() ? work : "going on from the one before");
       }
     }
   });

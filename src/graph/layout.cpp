@@ -116,6 +116,7 @@ std::optional<Layout> reshape(const Layout& layout, const Shape& shape) {
 
 std::optional<Layout> compose(const Layout& outer, const Layout& inner) {
   if (outer.size() == 0) return row_major(outer.shape);
+  if (outer.offset == 0 && outer.shape == inner.shape && is_row_major(outer)) return inner;
 
   const Layout grid = coalesce(inner);
   const Shape origin = coordinates_of(outer.offset, grid.shape);
@@ -153,6 +154,7 @@ bool overlap(const Layout& left, const Layout& right) {
   const Reach first = reach_of(left);
   const Reach second = reach_of(right);
   if (std::max(first.begin, second.begin) >= std::min(first.end, second.end)) return false;
+  if (left.offset == right.offset) return true;
 
   // They meet if steps up from one's lowest element and down from the other's highest close the gap.
   std::vector<Steps> steps;

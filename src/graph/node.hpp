@@ -1,5 +1,5 @@
-// The lazy graph. A node is an array's storage: pending while it has a producer, and stored after that.
-// Operations never change, and a stored node is written only once no operation reads it.
+// The lazy graph. A node is one version of an array: pending while it has a producer, and stored after that.
+// Handles hold the latest. A write moves that one's value to a node of its own, with its readers (versions.hpp).
 #pragma once
 
 #include <atomic>
@@ -17,12 +17,23 @@ class Pages;
 }  // namespace offhand::runtime
 namespace offhand::graph {
 
-/// Upper bounds on what a pending node needs, which decide when to cut the graph.
+/// Bounds on the pending work behind a node, which decide when to start it.
 struct PendingCost {
   int operations = 0;
-  int inputs = 0;
-  std::int64_t bytes = 0;
-  std::int64_t orphaned_bytes = 0;  ///< of inputs with no handle; known only when just counted
+  int allowance = 0;             ///< if it is larger, the operations to wait for in place of the usual limit
+  std::uint64_t since = 0;       ///< the serial number at which the work began
+  std::int64_t largest_input = 0;      ///< in bytes
+  std::int64_t largest_temporary = 0;  ///< of the results that are stored whatever the plan
+  bool can_fault = false;  ///< or it reads an array that may have failed
+  bool has_failed_writes = false;  ///< of a version: a write to the array may have faults still to raise
+  bool is_paged = false;
+};
+
+/// Left on the state of a time loop, so that its later steps are cut as the earlier ones were.
+struct LoopMark {
+  std::uint64_t phase = 0;  ///< a hash of one round, from the operation that it starts with
+  int rounds = 0;           ///< between the last two reads
+  int repeats = 0;          ///< how often in a row it has been that many
 };
 
 /// An open host view or device view.
@@ -40,6 +51,10 @@ inline constinit std::atomic<std::uint64_t> copy_clock = 0;
 struct Taint;
 
 struct Node {
+  Node() = default;
+  /// It frees a long chain of pending nodes without recursing along it.
+  ~Node();
+
   // Fixed.
   DType dtype = DType::boolean;
   std::int64_t size = 0;
@@ -61,9 +76,13 @@ struct Node {
   std::atomic<int> sharers = 0;
 
   // The rest is guarded by the device's mutex.
-  std::shared_ptr<const Operation> producer;
+  std::shared_ptr<Operation> producer;
   int result = 0;  ///< which of the producer's
+  std::uint64_t serial = 0;  ///< in the order of recording. Generators have none
   PendingCost pending_cost;
+  bool superseded = false;  ///< a write has made a later version
+  bool is_listed = false;   ///< among its device's pending writes
+  LoopMark loop;
   bool computed_before = false;  ///< inside a kernel that did not store it
   std::vector<std::weak_ptr<Node>> readers;
 
@@ -80,10 +99,18 @@ struct Node {
 
   // Scratch for walks over the graph.
   std::uint64_t visit = 0;
+  std::uint64_t reached = 0;
   int position = 0;
+  bool is_wanted = false;
+  bool is_kept = false;
+  const Operation* successor = nullptr;
 
+  bool is_update() const { return producer && producer->kind() == Kind::update; }
   std::size_t bytes() const { return static_cast<std::size_t>(size) * size_of(dtype); }
 };
+
+/// A running total of the bytes of the stored arrays whose last handle has gone while pending work still read them.
+inline constinit std::atomic<std::size_t> orphaned_bytes = 0;
 
 /// A view that the user can still read, so that its value must survive later writes to its inputs.
 class Handle {
@@ -95,7 +122,8 @@ class Handle {
     return *this;
   }
   ~Handle() {
-    if (view_.node) --view_.node->handles;
+    if (view_.node && --view_.node->handles == 0 && view_.node->stored && view_.node.use_count() > 1)
+      orphaned_bytes.fetch_add(view_.node->bytes(), std::memory_order_relaxed);
   }
 
   const View& view() const { return view_; }

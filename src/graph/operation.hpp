@@ -9,6 +9,8 @@
 #include "graph/layout.hpp"
 #include "runtime/device/external_call.hpp"
 #include "trace/function/function.hpp"
+#include "graph/fault_token.hpp"
+#include <utility>
 
 namespace offhand::graph {
 
@@ -40,9 +42,19 @@ struct Constant {
 /// Each element's row-major position, converted to the result's type.
 struct Index {};
 
+/// A box of a rearrangement, such as `roll` or `concat`, that is just a box of one indexed operand.
+struct Window {
+  Shape corner;
+  Shape shape;
+  int table = 0;
+  Shape table_corner;
+};
+
 /// A traced function of the inputs, which may load from and store to the indexed operands.
 struct Map {
   std::shared_ptr<const trace::Function> function;
+  /// If it has any, its inputs are the coordinates.
+  std::shared_ptr<const std::vector<Window>> windows;
 };
 
 /// The results keep the axes, with extent 1.
@@ -76,10 +88,24 @@ struct External {
   std::vector<Shape> shapes;  ///< one for each result
 };
 
-using Attributes = std::variant<Elementwise, Constant, Index, Map, Reduce, Scan, Sort, Histogram, External>;
+/// The next version of an array: the last one, which is the indexed operand, with the input in place of a region.
+/// With no indexed operand, what lies outside the region is undefined.
+struct Update {
+  Layout region;
+  std::int64_t size = 0;  ///< of the array
+  bool replaces = false;  ///< none of the last version's values matter to this one
+  bool in_place = false;  ///< others can see the storage, so it must not move
+  bool makes = false;     ///< it is part of making a new array, and no write of the user's
+  ThreadToken writer;     ///< if it can fault
+
+  /// Whether the region is so small a part that the rest is never worth copying.
+  bool is_minor() const { return region.size() < size / 64; }
+};
+
+using Attributes = std::variant<Elementwise, Constant, Index, Map, Reduce, Scan, Sort, Histogram, External, Update>;
 
 /// Names each alternative of `Attributes`.
-enum class Kind : std::uint8_t { elementwise, constant, index, map, reduce, scan, sort, histogram, external };
+enum class Kind : std::uint8_t { elementwise, constant, index, map, reduce, scan, sort, histogram, external, update };
 
 /// It has no operands, so it costs nothing to compute again.
 constexpr bool is_generator(Kind kind) { return kind == Kind::constant || kind == Kind::index; }
@@ -90,7 +116,7 @@ constexpr bool is_pointwise(Kind kind) {
 }
 
 /// It has a group to itself, which fuses only what feeds its inputs.
-constexpr bool runs_alone(Kind kind) { return !is_pointwise(kind) && kind != Kind::reduce; }
+constexpr bool runs_alone(Kind kind) { return !is_pointwise(kind) && kind != Kind::reduce && kind != Kind::update; }
 
 struct Operation {
   const char* name = "";      ///< it lasts as long as the process: what the user called, for errors and plans
@@ -129,6 +155,17 @@ struct Operation {
 
   bool writes_indexed(int which) const { return kind() == Kind::map && function()->writes_indexed(which); }
 
+  bool can_fault() const { return kind() == Kind::map && function()->can_fault(); }
+  bool has_effects() const { return kind() == Kind::map && function()->has_effects(); }
+  bool loops() const { return kind() == Kind::map && function()->loops(); }
+
+  /// The inputs, and then the indexed operands.
+  std::size_t operand_count() const { return inputs.size() + indexed.size(); }
+  const View& operand(std::size_t which) const {
+    return which < inputs.size() ? inputs[which] : indexed[which - inputs.size()];
+  }
+  View& operand(std::size_t which) { return const_cast<View&>(std::as_const(*this).operand(which)); }
+
   /// A bit for each axis that it reduces, scans or sorts.
   std::uint64_t axes() const;
   Shape result_shape(int result) const;
@@ -137,5 +174,8 @@ struct Operation {
 };
 
 Operation copy_operation(const char* name, View view);
+
+/// Of two operations that are alike but for their plain numbers: whether those are equal too.
+bool have_same_numbers(const Operation& left, const Operation& right);
 
 }  // namespace offhand::graph

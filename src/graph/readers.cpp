@@ -24,6 +24,7 @@ void add_pending_link(std::vector<std::weak_ptr<Node>>& links, const std::shared
 LiveReaders::LiveReaders(Node& node) {
   // Readers with no handle matter only to those beyond them, and vanish when those are stored.
   const std::uint64_t visit = fresh_visit();
+  std::vector<std::shared_ptr<Node>> reached;
   const auto reach_from = [&](const Node& source) {
     for (const std::weak_ptr<Node>& link : source.readers) {
       std::shared_ptr<Node> reader = link.lock();
@@ -35,7 +36,7 @@ LiveReaders::LiveReaders(Node& node) {
   reach_from(node);
   for (std::size_t at = 0; at < reached.size(); ++at) {
     if (reached[at]->handles > 0) {
-      live.push_back(reached[at].get());
+      live.push_back(held.emplace_back(reached[at]).get());
     } else {
       reach_from(*reached[at]);
     }

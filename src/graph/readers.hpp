@@ -19,7 +19,7 @@ struct LiveReaders {
   explicit LiveReaders(Node& node);
 
   std::vector<Node*> live;
-  std::vector<std::shared_ptr<Node>> reached;  ///< keeps them alive
+  std::vector<std::shared_ptr<Node>> held;  ///< keeps them alive
 };
 
 /// Throws if an open host view or device view forbids this use.

@@ -1,6 +1,7 @@
 #include "graph/record.hpp"
 
 #include "support/recycler.hpp"
+#include <algorithm>
 
 namespace offhand::graph {
 
@@ -17,28 +18,48 @@ Handle generate(Operation operation, DType dtype, runtime::Device& device, bool 
   Layout layout = row_major(operation.domain);
   std::shared_ptr<Node> node = make_node(dtype, layout.size(), device);
   node->unplaced.store(unplaced, std::memory_order_relaxed);
-  node->pending_cost.operations = 1;
+  
   if (node->size > 0) node->producer = make_recycled<Operation>(std::move(operation));
   return Handle({std::move(node), std::move(layout)});
 }
 
-Inheritance::Inheritance(const Operation& operation) : pending_cost{.operations = operation.weight()} {
-  for (const std::vector<View>* views : {&operation.inputs, &operation.indexed}) {
-    for (const View& view : *views) {
-      Node& node = *view.node;
-      if (!node.open_views.empty()) check_open_views(operation.name, view, false);
-      for (const std::shared_ptr<Taint>& taint : node.taints) add_taint(taints, taint);
-      unplaced = unplaced && node.unplaced;
-      paged = paged || node.memory == Memory::paged;
-      if (node.written_by && node.written_by->has_unraised()) failed_writes.push_back(node.written_by);
-      if (node.producer) pending_cost.operations += node.pending_cost.operations;
-      pending_cost.inputs += node.producer ? node.pending_cost.inputs : 1;
-      pending_cost.bytes += node.producer ? node.pending_cost.bytes : static_cast<std::int64_t>(node.bytes());
-    }
+PendingCost pending_cost_of(const Operation& operation, std::uint64_t serial) {
+  const int weight = operation.weight();
+  PendingCost cost{.operations = weight, .since = serial - weight, .can_fault = operation.can_fault()};
+  for (std::size_t which = 0; which < operation.operand_count(); ++which) {
+    const Node& node = *operation.operand(which).node;
+    cost.is_paged = cost.is_paged || node.memory == Memory::paged;
+    cost.can_fault = cost.can_fault || node.made_by || node.written_by;
+    if (!node.producer) cost.largest_input = std::max<std::int64_t>(cost.largest_input, node.bytes());
+    if (!node.producer || node.serial == 0) continue;
+    const PendingCost& behind = node.pending_cost;
+    cost.operations += behind.operations;
+    cost.allowance = std::max(cost.allowance, behind.allowance);
+    cost.since = std::min(cost.since, behind.since);
+    cost.largest_input = std::max(cost.largest_input, behind.largest_input);
+    cost.largest_temporary = std::max(cost.largest_temporary, behind.largest_temporary);
+    cost.can_fault = cost.can_fault || behind.can_fault;
+    cost.is_paged = cost.is_paged || behind.is_paged;
+    // The sum counts shared work once for each reader, but no more can be pending than has been recorded.
+    cost.operations = static_cast<int>(std::min<std::uint64_t>(cost.operations, serial - cost.since));
+  }
+  return cost;
+}
+
+Inheritance::Inheritance(const Operation& operation, std::uint64_t& clock)
+    : serial(clock += operation.weight()), pending_cost(pending_cost_of(operation, serial)) {
+  for (std::size_t which = 0; which < operation.operand_count(); ++which) {
+    const View& view = operation.operand(which);
+    Node& node = *view.node;
+    if (!node.open_views.empty()) check_open_views(operation.name, view, false);
+    for (const std::shared_ptr<Taint>& taint : node.taints) add_taint(taints, taint);
+    unplaced = unplaced && node.unplaced;
+    paged = paged || node.memory == Memory::paged;
+    if (node.written_by && node.written_by->has_unraised()) failed_writes.push_back(node.written_by);
   }
 }
 
-Handle add_result(std::shared_ptr<const Operation> producer, int result, DType dtype,
+Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype,
                   const Inheritance& inherited, runtime::Device& device) {
   // From this size, what is computed from a paged array is paged too, so that it need not fit either.
   constexpr std::size_t smallest_paged_result = 64 << 10;
@@ -60,7 +81,12 @@ Handle add_result(std::shared_ptr<const Operation> producer, int result, DType d
   if (node->size > 0) {
     if (inherited.paged && node->bytes() >= smallest_paged_result) node->memory = Memory::paged;
     node->result = result;
+    node->serial = inherited.serial;
     node->pending_cost = inherited.pending_cost;
+    if (runs_alone(producer->kind())) {
+      std::int64_t& largest = node->pending_cost.largest_temporary;
+      largest = std::max<std::int64_t>(largest, node->bytes());
+    }
     for (const std::vector<View>* views : {&producer->inputs, &producer->indexed}) {
       for (const View& view : *views) add_pending_link(view.node->readers, node);
     }

@@ -17,10 +17,15 @@ std::shared_ptr<Node> make_node(DType dtype, std::int64_t size, runtime::Device&
 /// A pending `Constant` or `Index`.
 Handle generate(Operation operation, DType dtype, runtime::Device& device, bool unplaced);
 
+/// The work behind an operation whose serial number is `serial`.
+PendingCost pending_cost_of(const Operation& operation, std::uint64_t serial);
+
 /// What the results of an operation take from its operands.
 struct Inheritance {
-  /// Throws if an open view forbids reading one.
-  explicit Inheritance(const Operation& operation);
+  /// Throws if an open view forbids reading one. `clock` gives the device's serial numbers.
+  Inheritance(const Operation& operation, std::uint64_t& clock);
+
+  std::uint64_t serial;
 
   PendingCost pending_cost;
   bool unplaced = true;
@@ -30,7 +35,7 @@ struct Inheritance {
 };
 
 /// One result of the operation, as a distinct row-major array.
-Handle add_result(std::shared_ptr<const Operation> producer, int result, DType dtype,
+Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype,
                   const Inheritance& inherited, runtime::Device& device);
 
 }  // namespace offhand::graph

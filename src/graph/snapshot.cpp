@@ -2,43 +2,32 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
+#include <utility>
+
+#include "graph/versions.hpp"
 
 namespace offhand::graph {
 namespace {
 
-constexpr std::uint64_t vector_bytes = 16;
-
-template <class... Fields>
-std::int64_t pack(Fields... fields) {
-  static_assert(sizeof...(fields) < 8);
-  std::int64_t word = 0;
-  ((word = word << 8 | static_cast<std::uint8_t>(fields)), ...);
-  return word;
-}
-
-template <class Plain>
-void append_bytes(std::vector<std::int64_t>& words, const Plain& plain) {
-  static_assert(std::is_empty_v<Plain> || std::has_unique_object_representations_v<Plain>);
-  if (std::is_empty_v<Plain>) return;
-  const std::size_t at = words.size();
-  words.resize(at + ceil_divide(sizeof plain, sizeof words[0]));
-  std::memcpy(&words[at], &plain, sizeof plain);
-}
-
 /// Drops the spent links that it meets, so that asking once for each of many readers stays linear.
-bool has_reader_outside(Node& node, std::uint64_t visit) {
+bool has_reader_outside(Node& node, std::uint64_t visit, std::uint64_t recorded_after = 0) {
   std::vector<std::weak_ptr<Node>>& links = node.readers;
   for (std::size_t at = links.size(); at-- > 0;) {
     const std::shared_ptr<Node> reader = links[at].lock();
     if (!reader || !reader->producer) {
       links[at].swap(links.back());
       links.pop_back();
-    } else if (reader->visit != visit) {
+    } else if (reader->visit != visit && reader->serial > recorded_after) {
       return true;
     }
   }
   return false;
+}
+
+void start_visit(Node& node, std::uint64_t visit) {
+  node.visit = visit;
+  node.is_wanted = node.is_kept = false;
+  node.successor = nullptr;
 }
 
 }  // namespace
@@ -51,82 +40,136 @@ std::uint64_t fresh_visit() {
 void Snapshot::clear() {
   values.clear();
   operations.clear();
-  targets.clear();
+  updates = minor_updates = 0;
+  is_paged = false;
+  order_.clear();
+  writes_.clear();
   operands_.clear();
   stack_.clear();
-  siblings_.clear();
-  writes = false;
+  unwalked_.clear();
+  held_.clear();
 }
 
 void Snapshot::take(std::span<Node* const> wanted, bool cutting) {
   clear();
   visit_ = fresh_visit();
-  for (Node* node : wanted) {
-    visit(*node);
-    values[node->position].wanted = true;
-  }
+  for (Node* node : wanted) want(*node);
+  number();
   mark_survivors(cutting);
 }
 
-void Snapshot::take_write(const Operation& recorded, std::span<const View> written) {
+void Snapshot::take_effects(const Operation& operation) {
   clear();
   visit_ = fresh_visit();
-  writes = true;
-  for (const View& view : recorded.inputs) visit(*view.node);
-  for (const View& view : recorded.indexed) visit(*view.node);
-  for (const View& view : written) {
-    visit(*view.node);
-    targets.push_back({view.node->position, &view.layout});
-  }
-  add_operation(recorded, static_cast<int>(written.size()));
-  const int operation = static_cast<int>(operations.size()) - 1;
-  for (const View& view : written) values.push_back({.dtype = view.node->dtype, .operation = operation});
+  for (std::size_t which = 0; which < operation.operand_count(); ++which) collect(*operation.operand(which).node);
+  number();
+  add_operation(operation, 0, UINT64_MAX);
   mark_survivors(false);
 }
 
-void Snapshot::visit(Node& root) {
-  if (root.visit != visit_) stack_.push_back({&root, 0});
+void Snapshot::collect(Node& root) {
+  if (root.visit == visit_) return;
+  stack_.push_back({&root, 0});
   while (!stack_.empty()) {
     Node& node = *stack_.back().node;
     const std::size_t next = stack_.back().next_operand++;
     const Operation* operation = node.producer.get();
-    if (operation != nullptr && next < operation->inputs.size() + operation->indexed.size()) {
-      const std::size_t inputs = operation->inputs.size();
-      Node& operand = *(next < inputs ? operation->inputs[next] : operation->indexed[next - inputs]).node;
-      if (operand.visit != visit_) stack_.push_back({&operand, 0});
-    } else {
-      add_results(node);
-      stack_.pop_back();
+    if (operation != nullptr && next < operation->operand_count()) {
+      if (Node& operand = *operation->operand(next).node; operand.visit != visit_) stack_.push_back({&operand, 0});
+      continue;
+    }
+    stack_.pop_back();
+    start_visit(node, visit_);
+    order_.push_back(&node);
+    if (operation == nullptr) continue;
+    for (const Operation::Result& result : operation->results) {
+      if (Node* sibling = held_.emplace_back(result.node.lock()).get()) start_visit(*sibling, visit_);
+    }
+    if (operation->kind() != Kind::update) continue;
+    writes_.push_back(&node);
+    if (!operation->indexed.empty()) operation->indexed[0].node->successor = operation;
+  }
+}
+
+void Snapshot::want(Node& node) {
+  collect(node);
+  node.is_wanted = true;
+}
+
+// The walk stops at what the user could still read at the time of the write.
+void Snapshot::want_readers_of(Node& version, std::uint64_t ended_at) {
+  unwalked_.push_back(&version);
+  while (!unwalked_.empty()) {
+    const Node& source = *unwalked_.back();
+    unwalked_.pop_back();
+    for (const std::weak_ptr<Node>& link : source.readers) {
+      std::shared_ptr<Node> found = link.lock();
+      if (!found || !found->producer || std::exchange(found->reached, visit_) == visit_) continue;
+      Node& reader = *found;
+      if (reader.visit != visit_) {
+        held_.push_back(std::move(found));
+      } else if (reader.is_wanted || reader.successor != nullptr) {
+        continue;
+      }
+      if (reader.handles == 0 && !has_reader_outside(reader, visit_, ended_at)) {
+        unwalked_.push_back(&reader);
+        continue;
+      }
+      // Copy on write: where the write may as well go to new memory, a copy keeps the old.
+      Node* const copied = copied_node(reader);
+      const Operation* const write = copied != nullptr && copied->visit == visit_ ? copied->successor : nullptr;
+      if (write != nullptr && !write->as<Update>().in_place && write->as<Update>().region.size() > copied->size / 2) {
+        copied->is_kept = true;
+      } else {
+        want(reader);
+      }
     }
   }
 }
 
-void Snapshot::add_operation(const Operation& operation, int value_count) {
+void Snapshot::add_operation(const Operation& operation, int value_count, std::uint64_t serial) {
   operations.push_back(
-      {&operation, static_cast<int>(values.size()), value_count, static_cast<int>(operands_.size())});
+      {&operation, static_cast<int>(values.size()), value_count, static_cast<int>(operands_.size()), serial});
   for (const View& view : operation.inputs) operands_.push_back(view.node->position);
   for (const View& view : operation.indexed) operands_.push_back(view.node->position);
 }
 
-void Snapshot::add_results(Node& node) {
-  const auto add_value = [this](Node* result, DType dtype, int operation) {
-    if (result != nullptr) {
-      result->visit = visit_;
-      result->position = static_cast<int>(values.size());
-    }
-    Value& value = values.emplace_back();
-    value.node = result;
-    value.dtype = dtype;
-    value.operation = operation;
-  };
-  if (!node.producer) return add_value(&node, node.dtype, -1);
+void Snapshot::add_value(Node* node, DType dtype, int operation) {
+  const auto position = static_cast<int>(values.size());
+  Value& value = values.emplace_back();
+  value = {.node = node, .dtype = dtype, .operation = operation, .array = position};
+  if (node == nullptr) return;
+  node->position = position;
+  value.kept = node->is_kept;
+  value.wanted = node->is_kept || (node->is_wanted && node->successor == nullptr);
+  is_paged = is_paged || node->memory == Memory::paged;
+}
 
-  const Operation& recorded = *node.producer;
-  const int operation = static_cast<int>(operations.size());
-  add_operation(recorded, std::max(1, static_cast<int>(recorded.results.size())));
-  if (recorded.results.empty()) return add_value(&node, node.dtype, operation);
-  for (const Operation::Result& result : recorded.results) {
-    add_value(siblings_.emplace_back(result.node.lock()).get(), result.dtype, operation);
+void Snapshot::number() {
+  for (std::size_t at = 0; at < writes_.size(); ++at) {
+    const Node& write = *writes_[at];
+    if (!write.producer->indexed.empty()) want_readers_of(*write.producer->indexed[0].node, write.serial);
+  }
+  const auto recorded_at = [](const Node* node) { return node->producer ? node->serial : 0; };
+  if (!writes_.empty()) {
+    // Those with no serial number keep their order, and the others need no stable sort, which would allocate.
+    for (std::size_t at = 0; at < order_.size(); ++at) order_[at]->position = static_cast<int>(at);
+    std::ranges::sort(order_, {}, [&](const Node* node) { return std::pair(recorded_at(node), node->position); });
+  }
+  for (Node* node : order_) {
+    if (!node->producer) {
+      add_value(node, node->dtype, -1);
+      continue;
+    }
+    const Operation& recorded = *node->producer;
+    const auto operation = static_cast<int>(operations.size());
+    add_operation(recorded, std::max(1, static_cast<int>(recorded.results.size())), node->serial);
+    if (recorded.results.empty()) add_value(node, node->dtype, operation);
+    for (const Operation::Result& result : recorded.results) add_value(result.node.lock().get(), result.dtype, operation);
+    if (recorded.kind() != Kind::update) continue;
+    ++updates;
+    minor_updates += recorded.as<Update>().is_minor() ? 1 : 0;
+    if (!recorded.indexed.empty()) values.back().array = values[version_before(operation)].array;
   }
 }
 
@@ -139,99 +182,16 @@ void Snapshot::mark_survivors(bool cutting) {
     }
     return false;
   };
+  bool any_reused = false;
   for (Value& value : values) {
     Node* node = value.node;
-    if (node == nullptr || value.operation < 0) continue;
-    value.reused = cutting || node->computed_before || repeats_lost_work(value.operation);
-    const bool costly = value.reused || node->producer->function() || !is_pointwise(node->producer->kind());
+    if (node == nullptr || value.operation < 0 || node->successor != nullptr) continue;
+    value.reused = cutting || node->computed_before || (any_reused && repeats_lost_work(value.operation));
+    any_reused = any_reused || value.reused;
+    const bool costly = value.reused || !is_pointwise(node->producer->kind()) || node->producer->function();
     value.outlives = costly && (node->handles > 0 || has_reader_outside(*node, visit_));
   }
-  for (Value& value : values) value.reused &= value.outlives;
-}
-
-void Snapshot::sign(const Shape& shape) {
-  signature_.push_back(static_cast<std::int64_t>(shape.size()));
-  for (const std::int64_t extent : shape) signature_.push_back(extent);
-}
-
-void Snapshot::sign(const Layout& layout) {
-  signature_.push_back(layout.offset);
-  for (const std::int64_t stride : layout.strides) signature_.push_back(stride);
-}
-
-void Snapshot::sign(const trace::Function& function) {
-  const auto sign_size = [this](const auto& list) { signature_.push_back(std::ssize(list)); };
-  signature_.push_back(function.parameters);
-  sign_size(function.variables);
-  for (const DType dtype : function.variables) signature_.push_back(pack(dtype));
-  sign_size(function.results);
-  signature_.insert(signature_.end(), function.results.begin(), function.results.end());
-  sign_size(function.locals);
-  for (const trace::LocalArray& local : function.locals)
-    signature_.push_back(local.size << 8 | pack(local.dtype));
-  sign_size(function.body);
-  for (const trace::Statement& statement : function.body) {
-    signature_.push_back(std::ssize(statement.operands) << 32 |
-                         pack(statement.action, statement.op, statement.bounds));
-    signature_.push_back(std::int64_t{statement.result} << 32 | static_cast<std::uint32_t>(statement.index));
-    signature_.insert(signature_.end(), statement.operands.begin(), statement.operands.end());
-  }
-}
-
-void Snapshot::sign_attributes(const Operation& operation) {
-  if (const Combiner* combiner = operation.combiner()) {
-    signature_.push_back(static_cast<std::int64_t>(operation.axes()));
-    signature_.push_back(pack(combiner->op, combiner->commutative, combiner->function != nullptr));
-  }
-  if (const trace::Function* function = operation.function()) sign(*function);
-  const Attributes* attributes = &operation.attributes;
-  if (const auto* scan = std::get_if<Scan>(attributes)) signature_.push_back(pack(scan->include_initial));
-  if (const auto* sort = std::get_if<Sort>(attributes))
-    signature_.push_back(pack(sort->descending, sort->only_positions));
-  if (const auto* histogram = std::get_if<Histogram>(attributes)) signature_.push_back(histogram->bins);
-  if (const auto* external = std::get_if<External>(attributes)) {
-    signature_.push_back(static_cast<std::int64_t>(external->routine.index()));
-    std::visit([this](const auto& routine) { append_bytes(signature_, routine); }, external->routine);
-    for (const Shape& shape : external->shapes) sign(shape);
-  }
-}
-
-std::string_view Snapshot::signature() {
-  signature_.clear();
-  signature_.push_back(std::ssize(values) << 32 | std::ssize(operations) << 1 | (writes ? 1 : 0));
-  for (const Value& value : values) {
-    const std::uint64_t address = value.operation < 0 ? value.node->buffer.region().address : 0;
-    const int memory = value.node == nullptr ? 0 : value.node->memory == Memory::device ? 1 : 2;
-    signature_.push_back(
-        std::int64_t{value.operation + 1} << 40 |
-        pack(value.dtype, address % vector_bytes, memory, value.wanted, value.outlives + value.reused));
-  }
-
-  std::size_t operand = 0;
-  for (const Entry& entry : operations) {
-    const Operation& operation = *entry.operation;
-    const Op op = operation.kind() == Kind::elementwise ? operation.as<Elementwise>().op : Op{};
-    signature_.push_back(std::ssize(operation.inputs) << 32 | pack(operation.kind(), op));
-    signature_.push_back(reinterpret_cast<std::intptr_t>(operation.name));
-    sign(operation.domain);
-    for (const View& input : operation.inputs) {
-      signature_.push_back(operands_[operand++]);
-      sign(input.layout);
-    }
-    if (operation.kind() == Kind::elementwise || is_generator(operation.kind())) continue;
-    sign_attributes(operation);
-    signature_.push_back(std::ssize(operation.indexed));
-    for (const View& indexed : operation.indexed) {
-      signature_.push_back(operands_[operand++]);
-      sign(indexed.layout.shape);
-      sign(indexed.layout);
-    }
-  }
-  for (const Target& target : targets) {
-    signature_.push_back(target.value);
-    sign(*target.layout);
-  }
-  return {reinterpret_cast<const char*>(signature_.data()), signature_.size() * sizeof(std::int64_t)};
+  for (std::size_t at = 0; any_reused && at < values.size(); ++at) values[at].reused &= values[at].outlives;
 }
 
 }  // namespace offhand::graph

@@ -3,24 +3,26 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "graph/node.hpp"
 
 namespace offhand::graph {
 
-/// The part of the graph that one evaluation needs, numbered so that inputs come before their readers.
-/// Plans speak of these numbers, so one plan serves every snapshot with the same signature.
+/// The part of the graph that one evaluation needs, numbered so that inputs come before their readers, and the
+/// readers of a version before the write that ends it. Plans speak of these numbers, so one plan serves every
+/// snapshot with the same signature.
 class Snapshot {
  public:
   struct Value {
-    Node* node = nullptr;  ///< null for a result that nothing holds, and for those of a write
+    Node* node = nullptr;  ///< null for a result that nothing holds
     DType dtype = DType::boolean;
-    int operation = -1;  ///< -1 if it is stored
     bool wanted = false;
     bool outlives = false;  ///< something outside the snapshot may read it
     bool reused = false;    ///< and it is known to be read again and again
+    bool kept = false;      ///< a version that must survive the write that ends it
+    int operation = -1;     ///< -1 if it is stored
+    int array = 0;          ///< the value of its earliest version here
   };
 
   struct Entry {
@@ -28,18 +30,14 @@ class Snapshot {
     int first_value = 0;
     int value_count = 0;
     int first_operand = 0;
+    std::uint64_t serial = 0;
   };
 
-  /// Where a result of the last operation goes.
-  struct Target {
-    int value;
-    const Layout* layout;
-  };
-
-  /// With `cutting`, everything that outlives the snapshot counts as reused.
+  /// Whatever still needs a version that a write here ends is wanted too. With `cutting`, everything that
+  /// outlives the snapshot counts as reused.
   void take(std::span<Node* const> wanted, bool cutting = false);
-  /// `operation` becomes the last operation. The targets are stored.
-  void take_write(const Operation& operation, std::span<const View> targets);
+  /// `operation`, which has no results, becomes the last one. 
+  void take_effects(const Operation& operation);
   /// Lets go of the nodes.
   void clear();
 
@@ -52,24 +50,23 @@ class Snapshot {
   int indexed(int operation, std::size_t which) const {
     return input(operation, operations[operation].operation->inputs.size() + which);
   }
-
-  /// All that a plan may depend on: everything but addresses, numbers and source positions.
-  std::string_view signature();
+  /// The version that an `Update` ends, or -1.
+  int version_before(int update) const { return operation(update).indexed.empty() ? -1 : indexed(update, 0); }
 
   std::vector<Value> values;
   std::vector<Entry> operations;
-  bool writes = false;
-  std::vector<Target> targets;
+  int updates = 0;
+  int minor_updates = 0;
+  bool is_paged = false;
 
  private:
-  void visit(Node& root);
-  void add_operation(const Operation& operation, int value_count);
-  void add_results(Node& node);
+  void collect(Node& root);
+  void want(Node& node);
+  void want_readers_of(Node& version, std::uint64_t ended_at);
+  void number();
+  void add_operation(const Operation& operation, int value_count, std::uint64_t serial);
+  void add_value(Node* node, DType dtype, int operation);
   void mark_survivors(bool cutting);
-  void sign(const Shape& shape);
-  void sign(const Layout& layout);
-  void sign(const trace::Function& function);
-  void sign_attributes(const Operation& operation);
 
   struct Frame {
     Node* node;
@@ -77,10 +74,12 @@ class Snapshot {
   };
 
   std::uint64_t visit_ = 0;
+  std::vector<Node*> order_;  ///< one node for each operation, and each stored one
+  std::vector<Node*> writes_;
   std::vector<int> operands_;
   std::vector<Frame> stack_;
-  std::vector<std::shared_ptr<Node>> siblings_;
-  std::vector<std::int64_t> signature_;
+  std::vector<Node*> unwalked_;
+  std::vector<std::shared_ptr<Node>> held_;  ///< found by weak links, which another thread could end
 };
 
 /// A number that no node's `visit` holds yet.

@@ -20,7 +20,18 @@ struct Access {
   const graph::Layout* layout;
   Elements elements;  ///< for loads and stores
   ir::Value origin;   ///< for positions: the layout's offset
+  int bundle = -1;
 };
+
+/// Accesses to neighbouring elements, such as the components of a point or the taps of a filter. They share an
+/// address, from which each lies a literal distance.
+struct Bundle {
+  std::vector<int> members;  ///< in the order of their elements, one apart
+  bool stores;
+};
+
+/// Of the rows of a narrow array, whose elements are bundled.
+inline constexpr std::int64_t longest_pitch = 32;
 
 /// The values of the fused values that have been computed so far. Copy it to go into a loop or a branch.
 using Known = std::vector<Number>;
@@ -30,10 +41,15 @@ class Body {
   /// Gives an access's element, where the schedule has it ready.
   using Loader = std::function<Number(int access)>;
 
-  explicit Body(Writer& writer);
+  explicit Body(Writer& writer) : Body(writer, writer.group) {}
+  /// For one of the tables of the writer's group.
+  Body(Writer& writer, const Group& group);
+
+  const Group& group;
 
   /// Those of the fused values, then one for each output.
   std::vector<Access> accesses;
+  std::vector<Bundle> bundles;
   /// int32 if that holds every offset, and every position with room to spare.
   DType narrowest_index = DType::int32;
   /// Of one point, as `cost_of` counts.
@@ -46,7 +62,7 @@ class Body {
   bool is_bulky() const;
   /// The simple operations of the whole domain.
   double work() const;
-  Axes axes(std::span<const int> order) const;
+  Axes axes(std::span<const int> order, bool may_merge = true) const;
   Axes axes(std::uint64_t mask) const;
   /// All of them, in the order in which the first output lies in memory.
   Axes axes_in_store_order() const;
@@ -55,9 +71,9 @@ class Body {
   /// The fused values of these outputs.
   std::vector<int> fused_values_of(std::span<const int> outputs) const;
   /// Whether a fused value combines a row, so that only a schedule can give it a value.
-  bool combines(int fused) const;
+  bool combines(int fused) const { return group.fused_values[fused].combines; }
 
-  Known nothing_known() const { return Known(writer_.group.fused_values.size()); }
+  Known nothing_known() const { return Known(group.fused_values.size()); }
   /// The fused values that `roots` need, in order, stopping at those that are known or that combine.
   std::vector<int> cone(std::span<const int> roots, const Known& known) const;
   /// The accesses that `compute` would load.
@@ -75,6 +91,9 @@ class Body {
 
  private:
   int add_access(Access::Use use, int value, DType dtype, const graph::Layout& layout);
+  void find_bundles();
+  void bind(Access& access);
+  std::vector<Number> combine_unrolled(int operation, std::span<const Argument> points);
   ir::Value position(int fused, const Point& point) const;
   void compute_fused(Known& known, int fused, const Point& point);
 

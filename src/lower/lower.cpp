@@ -6,11 +6,13 @@
 #include "lower/patterns/matmul.hpp"
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
+#include "lower/flexible.hpp"
 
 namespace offhand::lower {
 namespace {
 
 ReductionSchedule choose_on_grid(const ReductionShape& shape) {
+  if (planning::are_short_rows(shape.rows, shape.length)) return grid::reduce_short(shape);
   return shape.columns > 1 ? grid::reduce_columns(shape) : grid::reduce_rows(shape);
 }
 
@@ -19,7 +21,8 @@ ReductionSchedule choose_in_tasks(const ReductionShape& shape) {
   const std::int64_t short_row = shape.rows * shape.length >= 1 << 22 ? 15 : 32;
   constexpr std::int64_t many_rows = 16;
   constexpr std::int64_t one_vector = 8;
-  if (shape.length <= (shape.columns > 0 ? one_vector : short_row) && shape.rows >= many_rows) {
+  if ((shape.length <= (shape.columns > 0 ? one_vector : short_row) && shape.rows >= many_rows) ||
+      planning::are_short_rows(shape.rows, shape.length)) {
     return tasks::reduce_short(shape);
   }
   return shape.columns >= one_vector ? tasks::reduce_columns(shape) : tasks::reduce_rows(shape);
@@ -52,14 +55,21 @@ void lower_routine(Context& context, const Group& group) {
 
 }  // namespace
 
-Program lower(const graph::Snapshot& snapshot, const Group& group, const ir::Target& target) {
-  Context context{snapshot, target};
+Program lower(const graph::Snapshot& snapshot, const Group& group, const ir::Target& target, bool flexible) {
+  Context context{.snapshot = snapshot, .target = target, .is_flexible = flexible};
   const bool on_grid = target.model == ir::Model::grid;
+  const auto size_class = [&]() -> auto& { return context.program.launches.back().flexibility.size_class; };
   switch (group.kind) {
     case graph::Kind::elementwise:
       (on_grid ? grid::lower_elementwise : tasks::lower_elementwise)(context, group);
+      if (flexible) find_size_class(size_class(), group);
       break;
-    case graph::Kind::reduce: lower_reduction(context, group, reduction_chooser(target)); break;
+    case graph::Kind::reduce:
+      for_each_stage(context, group, reduction_chooser(target), [&](const auto& kernel, const auto& schedule) {
+        schedule.write(context, kernel);
+        if (flexible) find_size_class(size_class(), kernel, schedule);
+      });
+      break;
     case graph::Kind::sort: (on_grid ? grid::lower_sort : tasks::lower_sort)(context, group); break;
     case graph::Kind::histogram:
       (on_grid ? grid::lower_histogram : tasks::lower_histogram)(context, group);
@@ -71,6 +81,29 @@ Program lower(const graph::Snapshot& snapshot, const Group& group, const ir::Tar
     default: internal_error("a group has no schedule");
   }
   return std::move(context.program);
+}
+
+bool rebind(Program& program, const graph::Snapshot& snapshot, const Group& group, const ir::Target& target) {
+  std::vector<std::int64_t> size_class;
+  size_class.reserve(program.launches[0].flexibility.size_class.size());
+  std::size_t next = 0;
+  bool fits = true;
+  const auto bind_next = [&](const Group& stage) {
+    fits = fits && next < program.launches.size() && !size_class.empty() &&
+           size_class == program.launches[next].flexibility.size_class;
+    if (fits) rebind(program.launches[next++], stage);
+  };
+  if (group.kind == graph::Kind::elementwise) {
+    find_size_class(size_class, group);
+    bind_next(group);
+    return fits;
+  }
+  Context context{snapshot, target};
+  for_each_stage(context, group, reduction_chooser(target), [&](const auto& kernel, const auto& schedule) {
+    find_size_class(size_class, kernel, schedule);
+    bind_next(kernel.group);
+  });
+  return fits;
 }
 
 bool TargetCosts::can_revisit_rows(const Shape& domain, std::uint64_t axes) const {

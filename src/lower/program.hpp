@@ -53,12 +53,39 @@ inline BufferAccess access_of(int value, DType dtype, const graph::Layout& layou
   return {value, reach.begin * size, (reach.end - reach.begin) * size, writes, dtype, layout};
 }
 
+/// In a flexible launch: an argument that follows from the group's domain or from one of its layouts.
+struct Dependent {
+  enum class On : std::uint8_t {
+    extent,      ///< of the axes in `which`, a bit for each
+    reciprocal,  ///< that extent as an `IndexDivisor`'s multiplier, and in the next slot its shift
+    stride,      ///< of `layout` along axis `which`
+    offset,      ///< of `layout`
+    address,     ///< of that offset, for access `which`
+  };
+
+  On on;
+  DType type;
+  int slot;
+  std::uint64_t which = 0;
+  int layout = -1;  ///< a fused value's, or past those an output's
+};
+
+/// What lets a launch serve other sizes and offsets of its class.
+struct Flexibility {
+  std::vector<std::int64_t> size_class;  ///< empty if it serves no others
+  std::vector<Dependent> dependents;
+  std::uint64_t shared_axes = 0;  ///< those whose points the blocks share out
+  std::int64_t per_block = 0;     ///< or 0 if the number of blocks is the class's
+  double work_per_point = 0;
+};
+
 struct Launch {
   ir::Kernel kernel;
   std::int64_t blocks = 0;
   double work = 0;
   std::vector<Binding> bindings;
   std::vector<BufferAccess> accesses;
+  Flexibility flexibility;
 };
 
 struct Program {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lower/writer.hpp"
+#include <array>
 
 namespace offhand::lower {
 
@@ -12,7 +13,11 @@ namespace offhand::lower {
 class IndexDivisor {
  public:
   IndexDivisor() = default;
-  IndexDivisor(Writer& writer, DType index_type, std::int64_t divisor);
+  /// If the divisor is the extent of some axes of the domain, `axes` has a bit for each.
+  IndexDivisor(Writer& writer, DType index_type, std::int64_t divisor, std::uint64_t axes = 0);
+
+  /// The multiplier and the shift.
+  static std::array<std::int64_t, 2> reciprocal(DType index_type, std::int64_t divisor);
 
   ir::Value divisor() const { return divisor_; }
   ir::Value quotient(ir::Value index) const;
@@ -26,7 +31,7 @@ class IndexDivisor {
 /// Some axes of a domain, as few as the layouts of its accesses allow. An access is a number into those.
 struct Axes {
   /// Takes the axes in `order`, outermost first.
-  Axes(const Shape& domain, std::span<const int> order, std::span<const graph::Layout* const> layouts);
+  Axes(const Shape& domain, std::span<const int> order, std::span<const graph::Layout* const> layouts, bool may_merge = true);
 
   std::size_t rank() const { return extents.size(); }
   std::int64_t size() const { return element_count(extents); }
@@ -38,8 +43,14 @@ struct Axes {
   /// Whether the access's strides, the innermost aside if `outer_only`, are all multiples of `step`.
   bool steps_by(int access, std::int64_t step, bool outer_only) const;
 
+  /// A bit for each axis of the domain that these stand for.
+  std::uint64_t mask() const;
+
   Shape extents;
+  Shape masks;  ///< likewise, for each
   std::vector<graph::Strides> strides;
+  std::vector<const graph::Layout*> layouts;
+  Shape literal_strides;  ///< beside 0 and 1, which always are
 };
 
 /// The axes of a domain that are in `mask`, in order.
@@ -60,8 +71,12 @@ class Space : public Axes {
   ir::Value count() const { return count_; }
   /// The point at a row-major position. What goes unused costs nothing.
   Point at(ir::Value position) const;
+  /// The point with one coordinate for each axis.
+  Point at(std::span<const ir::Value> coordinates) const;
 
  private:
+  Point combine(std::span<const ir::Value> coordinates, ir::Value position) const;
+
   ir::Value count_;
   std::vector<IndexDivisor> divisors_;
   /// Accesses with equal strides share their arithmetic: each names the first of them.

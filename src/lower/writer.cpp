@@ -23,7 +23,7 @@ int Context::add_scratch(std::int64_t bytes) {
   return static_cast<int>(snapshot.values.size() + program.scratch_bytes.size()) - 1;
 }
 
-ir::Value Elements::part_index(ir::Value index, int part) const { return index * part_count(dtype) + part; }
+ir::Value Elements::part_index(ir::Value index, int part) const { return (index + skip) * part_count(dtype) + part; }
 
 Number Elements::load(ir::Value index) const {
   Number number{dtype};
@@ -69,6 +69,23 @@ int Writer::bind(const Binding& binding) {
 
 ir::Value Writer::argument(DType type, std::int64_t value) { return parameter(type, bind({.word = value})); }
 
+ir::Value Writer::argument(DType type, std::int64_t value, Dependent::On on, std::uint64_t which, const graph::Layout* layout) {
+  depend({on, type, kernel().slots, which}, layout);
+  return argument(type, value);
+}
+
+void Writer::depend(Dependent dependent, const graph::Layout* layout) {
+  if (!context.is_flexible) return;
+  const auto is_it = [layout](const auto& holder) { return &holder.layout == layout; };
+  const auto fused = std::ranges::find_if(group.fused_values, is_it);
+  const auto output = std::ranges::find_if(group.outputs, is_it);
+  // Any other layout is a scratch buffer's, which is the same throughout the class.
+  if (layout != nullptr && fused == group.fused_values.end() && output == group.outputs.end()) return;
+  dependent.layout = static_cast<int>(fused - group.fused_values.begin() +
+                                      (fused == group.fused_values.end() ? output - group.outputs.begin() : 0));
+  flexibility_.dependents.push_back(dependent);
+}
+
 Number Writer::constant(const ConstantId& id, DType dtype) {
   Number number{dtype};
   for (int part = 0; part < part_count(dtype); ++part) {
@@ -89,8 +106,13 @@ Number Writer::zero(DType dtype) {
   return {dtype, part, is_complex(dtype) ? part : ir::Value{}};
 }
 
-int Writer::address_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
+void Writer::note_access(int value, DType dtype, const graph::Layout& layout, bool writes) {
   accesses_.push_back(access_of(value, dtype, layout, writes));
+}
+
+int Writer::address_of(int value, DType dtype, const graph::Layout& layout, bool writes) {
+  depend({Dependent::On::address, dtype, kernel().slots, accesses_.size()}, &layout);
+  note_access(value, dtype, layout, writes);
   return bind({.source = Binding::Source::address, .word = layout.offset * size_of(dtype), .value = value});
 }
 
@@ -119,10 +141,17 @@ Elements Writer::shared_elements(DType dtype, std::int64_t count) {
 }
 
 bool Writer::is_aligned(int value, DType dtype, const graph::Layout& layout, int bytes) const {
+  if (context.is_flexible) return false;
   const auto& values = context.snapshot.values;
   const bool exists = value < std::ssize(values) && values[value].operation < 0;
   const std::uint64_t base = exists ? values[value].node->buffer.region().address : 0;
   return (base + static_cast<std::uint64_t>(layout.offset * size_of(dtype))) % bytes == 0;
+}
+
+std::int64_t Writer::share_among_blocks(std::uint64_t axes, std::int64_t per_block) {
+  flexibility_.shared_axes = axes;
+  flexibility_.per_block = per_block;
+  return ceil_divide(extent_along(group.domain, axes), per_block);
 }
 
 void Writer::launch(std::int64_t blocks, double work) {
@@ -130,8 +159,8 @@ void Writer::launch(std::int64_t blocks, double work) {
     throw ShapeError(fmt::format("{}: shape {} has too many elements for one kernel", group.name,
                                  to_string(group.domain)));
   }
-  context.program.launches.push_back(
-      {ir::eliminate_dead_code(finish()), blocks, work, std::move(bindings_), std::move(accesses_)});
+  flexibility_.work_per_point = work / static_cast<double>(element_count(group.domain));
+  context.program.launches.push_back({ir::eliminate_dead_code(finish()), blocks, work, std::move(bindings_), std::move(accesses_), std::move(flexibility_)});
 }
 
 }  // namespace offhand::lower

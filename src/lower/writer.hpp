@@ -24,6 +24,8 @@ struct Context {
   const graph::Snapshot& snapshot;
   const ir::Target& target;
   Program program;
+  /// Whether the kernels must serve any sizes and offsets of their class.
+  bool is_flexible = false;
 
   const graph::Operation& operation(int which) const { return snapshot.operation(which); }
   /// Returns its value number.
@@ -35,6 +37,7 @@ struct Context {
 struct Elements {
   DType dtype = DType::boolean;
   ir::Memory memory;
+  int skip = 0;  ///< the memory's elements before the first of these
 
   /// The memory's index for part `part` of element `index`.
   ir::Value part_index(ir::Value index, int part = 0) const;
@@ -67,6 +70,8 @@ class Writer : public ir::Builder {
 
   int bind(const Binding& binding);
   ir::Value argument(DType type, std::int64_t value);
+  /// The same, for a number that a flexible launch works out anew.
+  ir::Value argument(DType type, std::int64_t value, Dependent::On on, std::uint64_t which, const graph::Layout* layout = nullptr);
   Number constant(const ConstantId& id, DType dtype);
   /// The first slot for `apply_with_divisor`.
   int divisor(const ConstantId& id);
@@ -76,19 +81,25 @@ class Writer : public ir::Builder {
   int address_of(int value, DType dtype, const graph::Layout& layout, bool writes);
   /// Index 0 is the view's first element. It is read-only unless the group writes that value.
   Elements elements_of(int value, DType dtype, const graph::Layout& layout, bool writes, int flags = 0);
+  /// For a view that is reached through another's elements.
+  void note_access(int value, DType dtype, const graph::Layout& layout, bool writes);
   Elements local_elements(DType dtype, std::int64_t count);
   Elements shared_elements(DType dtype, std::int64_t count);
   /// Whether a view's first element is aligned to `bytes`, which is at most 16.
   bool is_aligned(int value, DType dtype, const graph::Layout& layout, int bytes) const;
 
+  /// The blocks that take the points of these axes, so many each.
+  std::int64_t share_among_blocks(std::uint64_t axes, std::int64_t per_block);
   /// Adds the kernel to the program.
   void launch(std::int64_t blocks, double work);
 
  private:
   bool is_written(int value) const;
+  void depend(Dependent dependent, const graph::Layout* layout);
 
   std::vector<Binding> bindings_;
   std::vector<BufferAccess> accesses_;
+  Flexibility flexibility_;
   /// A body may be written several times, and its arguments are passed once.
   std::map<std::tuple<Binding::Source, int, ConstantId::List, int, std::int64_t>, int> constant_slots_;
 };

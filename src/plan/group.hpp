@@ -15,6 +15,9 @@ struct FusedValue {
   int operation = -1;       ///< computes it here; -1 if it is loaded
   std::vector<int> inputs;  ///< fused values. A reduction's are those that it combines
   int leader = -1;  ///< the fused value that computes this one too, as another result of its operation
+  bool combines = false;  ///< it is the result of a whole row. An unrolled reduction has its points as inputs
+  bool per_point = false;  ///< it is needed at each point, not just once for each row
+  std::vector<int> tables;  ///< if there are any, for each indexed operand: which of the group's, or -1 to load it
 };
 
 struct Output {
@@ -22,6 +25,7 @@ struct Output {
   int value = -1;  ///< whose buffer receives it
   graph::Layout layout;
   bool per_row = false;
+  int update = -1;  ///< the write that it carries out
 };
 
 /// Operations that run fused. The points of the domain that differ only along `axes` are a row.
@@ -35,9 +39,18 @@ struct Group {
   int effects = -1;  ///< the fused value of a function that must run once at each point
   /// If it is a piece of a group that revisits its rows: the rows of that one, whose schedule it keeps.
   std::int64_t whole_rows = 0;
+  /// Indexed operands that are computed where they are loaded. Each has the table's shape, and one output.
+  std::vector<Group> tables;
+
+  int shaped_by = -1;        ///< the operation whose domain it has
+  std::vector<int> results;  ///< the values that it stores, or helps to
+  std::vector<int> needs;    ///< the groups that must run first
 
   bool has_axis(std::size_t axis) const { return (axes >> axis & 1) != 0; }
 };
+
+/// Rows that are folded from first to last on every device, so that they can be unrolled into their readers.
+constexpr bool are_short_rows(std::int64_t rows, std::int64_t length) { return length < 32 && rows >= 256; }
 
 /// The product of the extents of `axes`.
 inline std::int64_t extent_along(const Shape& domain, std::uint64_t axes) {

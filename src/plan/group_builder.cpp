@@ -31,68 +31,71 @@ std::vector<int> order_of_use(const Group& group) {
 
 }  // namespace
 
-GroupBuilder::GroupBuilder(const graph::Snapshot& snapshot, const char* name, Shape domain)
-    : group{.name = name, .domain = std::move(domain)}, snapshot_(&snapshot) {}
+GroupBuilder::GroupBuilder(const Analysis& analysis, const char* name, Shape domain)
+    : group{.name = name, .domain = std::move(domain)}, analysis_(&analysis) {}
 
-int GroupBuilder::add_fused(FusedValue fused, bool per_point) {
+int GroupBuilder::add_fused(FusedValue fused) {
   group.fused_values.push_back(std::move(fused));
-  per_point_.push_back(per_point);
+  
   return static_cast<int>(group.fused_values.size()) - 1;
 }
 
 int GroupBuilder::request(int value, const Layout& layout, bool per_point) {
   for (int fused = 0; fused < std::ssize(group.fused_values); ++fused) {
     if (group.fused_values[fused].value != value || !(group.fused_values[fused].layout == layout)) continue;
-    if (per_point) per_point_[fused] = true;
+    if (per_point) group.fused_values[fused].per_point = true;
     return fused;
   }
-  return add_fused({value, snapshot_->values[value].dtype, layout}, per_point);
-}
-
-std::optional<std::vector<Layout>> GroupBuilder::input_layouts(int operation, const Layout& layout) const {
-  const graph::Operation& recorded = snapshot_->operation(operation);
-  std::vector<Layout> layouts;
-  for (const graph::View& input : recorded.inputs) {
-    std::optional<Layout> composed =
-        !is_pointwise(recorded.kind()) ? input.layout : graph::compose(layout, input.layout);
-    if (!composed) return std::nullopt;
-    layouts.push_back(std::move(*composed));
-  }
-  return layouts;
+  return add_fused({.value = value, .dtype = analysis_->snapshot.values[value].dtype, .layout = layout, .per_point = per_point});
 }
 
 std::vector<int> GroupBuilder::expand(int operation, const Layout& layout, bool per_point) {
-  const graph::Snapshot::Entry& source = snapshot_->operations[operation];
+  const graph::Snapshot::Entry& source = analysis_->snapshot.operations[operation];
   const graph::Operation& recorded = *source.operation;
   std::vector<int> fused_values;
   for (int result = 0; result < source.value_count; ++result) {
     fused_values.push_back(request(source.first_value + result, layout, per_point));
-    per_point = per_point || per_point_[fused_values.back()];
+    per_point = per_point || fused(fused_values.back()).per_point;
   }
   // A function that only has effects still needs a fused value.
   if (fused_values.empty())
-    fused_values.push_back(add_fused({.value = source.first_value, .layout = layout}, per_point));
+    fused_values.push_back(add_fused({.value = source.first_value, .layout = layout, .per_point = per_point}));
 
   const int leader = fused_values[0];
+  const bool combines = !analysis_->is_local(operation);
   for (const int fused : fused_values) {
     group.fused_values[fused].operation = operation;
+    group.fused_values[fused].combines = combines;
     if (fused != leader) group.fused_values[fused].leader = leader;
   }
-  if (recorded.kind() == Kind::map) {
-    loops = loops || recorded.function()->loops();
-    if (recorded.function()->has_effects()) group.effects = leader;
-  }
+  loops = loops || recorded.loops();
+  is_unrolled = is_unrolled || (*analysis_)[operation].is_unrolled;
+  if (recorded.has_effects()) group.effects = leader;
+  operations_ += is_generator(recorded.kind()) ? 0 : 1;
 
-  const std::vector<Layout> layouts = input_layouts(operation, layout).value();
-  for (std::size_t input = 0; input < layouts.size(); ++input) {
-    fused_values.push_back(request(snapshot_->input(operation, input), layouts[input],
-                                   per_point || !is_pointwise(recorded.kind())));
-    group.fused_values[leader].inputs.push_back(fused_values.back());
+  const std::vector<Layout> layouts = analysis_->input_layouts(operation, layout).value();
+  for (std::size_t at = 0; at < layouts.size(); ++at) {
+    const int input = request(analysis_->operand(operation, at % recorded.inputs.size()), layouts[at], per_point || combines);
+    group.fused_values[leader].inputs.push_back(input);
   }
   return fused_values;
 }
 
-bool GroupBuilder::adopt_rows(const Shape& domain, std::uint64_t axes) {
+int GroupBuilder::forward(int fused, int update, int value, const Layout& layout) {
+  const int source = request(value, layout, group.fused_values[fused].per_point);
+  group.fused_values[fused].operation = update;
+  group.fused_values[fused].inputs = {source};
+  return source;
+}
+
+bool GroupBuilder::is_full() const {
+  constexpr int most_operations = 512;
+  return operations_ > (is_unrolled ? 4 : 1) * most_operations;
+}
+
+bool GroupBuilder::adopt_rows(int reduction) {
+  const Shape& domain = analysis_->snapshot.operation(reduction).domain;
+  const std::uint64_t axes = analysis_->snapshot.operation(reduction).axes();
   const std::int64_t points = element_count(group.domain);
   const bool become_rows = points == extent_along(domain, ~axes);
   if (!become_rows && points != element_count(domain)) return false;
@@ -113,8 +116,9 @@ bool GroupBuilder::adopt_rows(const Shape& domain, std::uint64_t axes) {
   group.kind = Kind::reduce;
   group.domain = domain;
   group.axes = axes;
+  group.shaped_by = reduction;
   for (Output& output : group.outputs) output.per_row = become_rows;
-  per_point_.assign(per_point_.size(), !become_rows);
+  for (FusedValue& fused : group.fused_values) fused.per_point = !become_rows;
   return true;
 }
 

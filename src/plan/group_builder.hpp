@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "plan/group.hpp"
+#include "plan/analysis.hpp"
 
 namespace offhand::planning {
 
@@ -11,37 +11,42 @@ namespace offhand::planning {
 /// expanded.
 class GroupBuilder {
  public:
-  GroupBuilder(const graph::Snapshot& snapshot, const char* name, Shape domain);
+  GroupBuilder(const Analysis& analysis, const char* name, Shape domain);
 
   const FusedValue& fused(int which) const { return group.fused_values[which]; }
-  /// Whether it is needed at each point, not just once for each row.
-  bool is_per_point(int fused) const { return per_point_[fused]; }
-
-  /// The layouts of an operation's inputs when it is computed at `layout`, if strides can express them.
-  std::optional<std::vector<graph::Layout>> input_layouts(int operation, const graph::Layout& layout) const;
-  /// Computes all of the operation's results at `layout`. Returns the fused value of each, and then of each
-  /// input.
+    int request(int value, const graph::Layout& layout, bool per_point);
+  /// Computes all of the operation's results at `layout`. Returns the fused value of each.
   std::vector<int> expand(int operation, const graph::Layout& layout, bool per_point);
+  /// Makes a load of a write's result stand for another value, whose fused value it returns.
+  int forward(int fused, int update, int value, const graph::Layout& layout);
 
   bool has_rows() const { return group.kind != graph::Kind::elementwise; }
   graph::Layout point_numbers() const { return graph::row_major(group.domain); }
   graph::Layout row_numbers() const { return planning::row_numbers(group.domain, group.axes); }
   /// Takes on a reduction's domain, of which each present point becomes one point or one whole row.
-  bool adopt_rows(const Shape& domain, std::uint64_t axes);
+  bool adopt_rows(int reduction);
+  /// Whether a compiler would be slow on any more.
+  bool is_full() const;
 
+  /// Its fused values' `tables` are left as they are.
   Group finish() &&;
 
-  Group group;
-  std::vector<int> needs;  ///< the groups that must run first
+  Group group;  ///< its `needs` are builders
   bool loops = false;
   bool sealed = false;  ///< it keeps its domain, and takes on only work that it reads
+  bool is_unrolled = false;
+
+  // If it is a table of another:
+  int kernel = -1;  ///< the outermost builder
+  int depth = 0;
+  double loads = 0;  ///< how many of its elements are computed, each as often as it is
 
  private:
-  int request(int value, const graph::Layout& layout, bool per_point);
-  int add_fused(FusedValue fused, bool per_point);
+  int add_fused(FusedValue fused);
 
-  const graph::Snapshot* snapshot_;
-  std::vector<bool> per_point_;
+  const Analysis* analysis_;
+  
+  int operations_ = 0;
 };
 
 }  // namespace offhand::planning

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "plan/costs.hpp"
@@ -8,12 +9,26 @@
 
 namespace offhand::planning {
 
-/// Cuts a snapshot into fused groups, in an order in which they can run. A write's results come from the
-/// last. It depends on nothing but the snapshot's signature and the model.
-std::vector<Group> make_groups(const graph::Snapshot& snapshot, const CostModel& model);
+struct Options {
+  /// Nothing but fusion along layouts and writes in place, so that the groups can be rebound or cut in pieces.
+  bool plain = false;
+  /// Whether plain numbers that are equal now may be taken to stay so.
+  bool trusts_numbers = true;
+};
 
-/// Whether a write's last group could load an element that another of its points has already overwritten.
-bool reads_what_it_overwrites(const graph::Snapshot& snapshot, const Group& group);
+struct Fusion {
+  /// In an order in which they can run. Their loads and outputs name buffers.
+  std::vector<Group> groups;
+  /// For each value, the earliest one that shares its buffer: versions that are written in place have one.
+  std::vector<int> buffer_of;
+  /// The values that stand in for equal ones, whose readers do not hold them.
+  std::vector<int> shared;
+  /// It is right only while the operations of each pair have the same numbers.
+  std::vector<std::pair<int, int>> equal_numbers;
+};
+
+/// Cuts a snapshot into fused groups. It depends on nothing but the signature, the model and `equal_numbers`.
+Fusion fuse(const graph::Snapshot& snapshot, const CostModel& model, const Options& options = {});
 
 /// What a group computes, in a line for people.
 std::string describe(const graph::Snapshot& snapshot, const Group& group);

@@ -1,9 +1,9 @@
-// The planner visits operations from the last to the first, so it knows every reader of each. It either
-// recomputes an operation wherever it is read, or assigns it to one group, which stores it if others need it.
+#include "plan/planner.hpp"
+
 #include <algorithm>
 
-#include "plan/group_builder.hpp"
-#include "plan/plan.hpp"
+#include "graph/regions.hpp"
+#include "plan/subexpressions.hpp"
 
 namespace offhand::planning {
 namespace {
@@ -13,342 +13,435 @@ using graph::Layout;
 using graph::Operation;
 using graph::Snapshot;
 
-/// What storing a value and loading it again is worth.
-constexpr int round_trip_cost = 40;
-/// Up to this, a value is recomputed however often it is read.
-constexpr int trivial_cost = 6;
 /// The most work to leave for a reduction to do once a row, since each point does it if that cannot join.
 constexpr int row_work_cost = 100;
 /// A reduction's threads take many points each, so a user's loop joins one only if there are this many.
 constexpr std::int64_t points_to_share_loops = 1 << 24;
-constexpr std::size_t most_outputs = 16;
-constexpr std::size_t most_fused = 1024;
 /// How far back to look for a group to share, so that planning stays linear.
 constexpr int most_neighbours = 32;
+constexpr int deepest_table = 3;
+/// A load at an index that is data takes a whole sector from each array behind it.
+constexpr double cost_of_scattered_load = 8;
 
-bool has_effects(const Operation& operation) {
-  return operation.kind() == Kind::map && operation.function()->has_effects();
+/// How many of a table's elements the function loads for each of its own.
+double loads_per_point(const Operation& operation, int table) {
+  const auto& map = operation.as<graph::Map>();
+  if (map.windows && operation.indexed.size() > 1) {
+    return static_cast<double>(operation.indexed[table].layout.size()) / static_cast<double>(element_count(operation.domain));
+  }
+  const auto loads = std::ranges::count_if(map.function->body, [table](const trace::Statement& statement) {
+    return statement.action == trace::Action::load && statement.index == table;
+  });
+  return static_cast<double>(loads) * (map.function->can_fault() ? cost_of_scattered_load : 1);
 }
 
-/// Whether it only works out where to load from, as `pad` does. Like a view, that is not worth a copy.
-bool only_moves(const Operation& operation) {
-  if (operation.kind() != Kind::map || operation.indexed.empty()) return false;
-  const trace::Function& function = *operation.function();
-  const auto computes_floats = [&](const trace::Statement& statement) {
-    if (statement.action != trace::Action::apply) return false;
-    const DType dtype = function.variables[statement.operands.back()];
-    return is_float(dtype) || is_complex(dtype);
-  };
-  return !function.can_fault() && !function.loops() && std::ranges::none_of(function.body, computes_floats);
+void name_buffers(Group& group, const std::vector<int>& buffer_of) {
+  for (FusedValue& fused : group.fused_values) {
+    if (fused.operation < 0) fused.value = buffer_of[fused.value];
+  }
+  for (Output& output : group.outputs) {
+    if (output.value >= 0) output.value = buffer_of[output.value];
+  }
+  for (Group& table : group.tables) name_buffers(table, buffer_of);
 }
-
-class Planner {
- public:
-  Planner(const Snapshot& snapshot, const CostModel& model)
-      : snapshot_(snapshot), model_(model), readers_(snapshot.operations.size()) {}
-
-  std::vector<Group> run() {
-    estimate_costs();
-    for (int operation = static_cast<int>(snapshot_.operations.size()); operation-- > 0;) {
-      if (snapshot_.writes && builders_.empty()) {
-        place_write(operation);
-      } else if (must_store(operation) || !recompute_for_readers(operation)) {
-        place(operation);
-      }
-    }
-    return in_running_order();
-  }
-
- private:
-  /// A fused value that reads an operation's result; or, with no fused value, a function that indexes it.
-  struct Reader {
-    int builder;
-    int fused;
-
-    bool operator==(const Reader&) const = default;
-  };
-
-  /// Where each element of an operation is computed just once.
-  struct Assignment {
-    int builder;
-    Layout layout;
-    bool per_row;
-  };
-
-  const Operation& operation_at(int operation) const { return snapshot_.operation(operation); }
-
-  int source_of_input(int operation, std::size_t input) const {
-    return snapshot_.values[snapshot_.input(operation, input)].operation;
-  }
-
-  /// The cost of each operation together with all the unstored work that feeds it.
-  void estimate_costs() {
-    for (int operation = 0; operation < std::ssize(snapshot_.operations); ++operation) {
-      int cost = only_moves(operation_at(operation)) ? 1 : model_.cost_of(operation_at(operation));
-      int reduction = operation_at(operation).kind() == Kind::reduce ? operation : -1;
-      for (std::size_t input = 0; input < operation_at(operation).inputs.size(); ++input) {
-        const int source = source_of_input(operation, input);
-        const bool loaded = source < 0 || !is_pointwise(operation_at(source).kind()) || must_store(source);
-        cost = std::min(cost + (loaded ? load_cost : costs_[source]), loop_cost);
-        if (source >= 0 && reduction < 0 && is_pointwise(operation_at(operation).kind())) {
-          const int earlier = reduction_behind_[source];
-          const bool same_size =
-              earlier >= 0 && element_count(operation_at(operation).domain) ==
-                                  extent_along(operation_at(earlier).domain, ~operation_at(earlier).axes());
-          if (same_size && !must_store(source)) reduction = earlier;
-        }
-      }
-      costs_.push_back(cost);
-      reduction_behind_.push_back(reduction);
-    }
-  }
-
-  bool must_store(int operation) const {
-    const Snapshot::Entry& source = snapshot_.operations[operation];
-    const auto results = std::span(snapshot_.values).subspan(source.first_value, source.value_count);
-    return std::ranges::any_of(results, [&](const Snapshot::Value& value) {
-      if (value.wanted || (value.reused && costs_[operation] > load_cost)) return true;
-      return value.outlives &&
-             (!is_pointwise(source.operation->kind()) || model_.cost_of(*source.operation) >= loop_cost);
-    });
-  }
-
-  void note_reader(int value, Reader reader) {
-    const int source = snapshot_.values[value].operation;
-    if (source < 0 || std::ranges::find(readers_[source], reader) != readers_[source].end()) return;
-    readers_[source].push_back(reader);
-  }
-
-  /// Returns the fused value of each result.
-  std::vector<int> expand(int builder, int operation, const Layout& layout, bool per_point) {
-    const Operation& source = operation_at(operation);
-    std::vector<int> fused_values = builders_[builder].expand(operation, layout, per_point);
-    for (std::size_t input = source.inputs.size(); input-- > 0; fused_values.pop_back()) {
-      note_reader(snapshot_.input(operation, input), {builder, fused_values.back()});
-    }
-    for (std::size_t table = 0; table < source.indexed.size(); ++table) {
-      note_reader(snapshot_.indexed(operation, table), {builder, -1});
-    }
-    return fused_values;
-  }
-
-  int add_group(int operation) {
-    const Operation& source = operation_at(operation);
-    GroupBuilder& builder = builders_.emplace_back(snapshot_, source.name, source.domain);
-    if (!is_pointwise(source.kind())) {
-      builder.group.kind = source.kind();
-      builder.group.axes = source.axes();
-    }
-    builder.sealed = runs_alone(source.kind()) || has_effects(source);
-    return static_cast<int>(builders_.size()) - 1;
-  }
-
-  void place_write(int operation) {
-    const int builder = add_group(operation);
-    const std::vector<int> fused_values =
-        expand(builder, operation, builders_[builder].point_numbers(), true);
-    for (std::size_t result = 0; result < snapshot_.targets.size(); ++result) {
-      const Snapshot::Target& target = snapshot_.targets[result];
-      builders_[builder].group.outputs.push_back({fused_values[result], target.value, *target.layout});
-    }
-  }
-
-  bool may_loop_in(const GroupBuilder& builder, int operation) const {
-    const bool loops =
-        operation_at(operation).kind() == Kind::map && operation_at(operation).function()->loops();
-    return !loops || !builder.has_rows() || element_count(builder.group.domain) >= points_to_share_loops;
-  }
-
-  /// Whether the group reads the operation once for each row: of its own, or of a reduction about to join it.
-  bool reads_by_rows(const GroupBuilder& reader, int operation, const Layout& layout) const {
-    if (reader.has_rows()) return layout == reader.row_numbers();
-    if (reader.sealed || reader.loops || reduction_behind_[operation] < 0) return false;
-    const Operation& reduction = operation_at(reduction_behind_[operation]);
-    return costs_[operation] <= row_work_cost && layout == row_numbers(reduction.domain, reduction.axes()) &&
-           model_.can_revisit_rows(reduction.domain, reduction.axes());
-  }
-
-  bool recompute_for_readers(int operation) {
-    const Operation& source = operation_at(operation);
-    // A function that can fail runs over all its elements, as it would have if run at once.
-    if (!is_pointwise(source.kind()) || (source.function() && source.function()->can_fault())) return false;
-
-    double computed = 0;
-    for (const auto [builder, fused] : readers_[operation]) {
-      if (fused < 0) return false;
-      const GroupBuilder& reader = builders_[builder];
-      const Layout& layout = reader.fused(fused).layout;
-      if (!may_loop_in(reader, operation) || !reader.input_layouts(operation, layout)) return false;
-      if (!source.inputs.empty() && reader.group.fused_values.size() > most_fused) return false;
-      const std::uint64_t reduced = !reads_by_rows(reader, operation, layout) ? 0
-                                    : reader.has_rows()                       ? reader.group.axes
-                                                        : operation_at(reduction_behind_[operation]).axes();
-      computed += static_cast<double>(extent_along(layout.shape, ~reduced));
-    }
-    // Several results of one call are computed together.
-    const auto size =
-        static_cast<double>(element_count(source.domain) * snapshot_.operations[operation].value_count);
-    const int cost = costs_[operation];
-    const bool cheap = cost <= trivial_cost || (size == 1 && cost <= round_trip_cost / 2);
-    if (!cheap && cost * (computed / size - 1) > round_trip_cost) return false;
-
-    for (const auto [builder, fused] : readers_[operation]) {
-      const GroupBuilder& reader = builders_[builder];
-      if (reader.fused(fused).operation < 0)
-        expand(builder, operation, Layout(reader.fused(fused).layout), false);
-    }
-    return true;
-  }
-
-  /// Whether `builder` is `other` or must run after it.
-  bool follows(int builder, int other) const {
-    std::vector<bool> seen(builders_.size());
-    for (std::vector<int> stack{builder}; !stack.empty();) {
-      const int next = stack.back();
-      stack.pop_back();
-      if (next == other) return true;
-      if (!seen[next]) stack.insert(stack.end(), builders_[next].needs.begin(), builders_[next].needs.end());
-      seen[next] = true;
-    }
-    return false;
-  }
-
-  bool reads_rows_of(int operation, const Group& group) const {
-    for (std::size_t input = 0; input < operation_at(operation).inputs.size(); ++input) {
-      const int source = source_of_input(operation, input);
-      if (source >= 0 && operation_at(source).domain == group.domain &&
-          operation_at(source).axes() == group.axes)
-        return true;
-    }
-    return false;
-  }
-
-  /// Whether the operation's elements match the group's points or its rows, and if so, which.
-  std::optional<Assignment> match(int candidate, const GroupBuilder& builder, int operation,
-                                  bool is_read_there) const {
-    const Operation& source = operation_at(operation);
-    const Group& group = builder.group;
-    const std::int64_t size = element_count(source.domain);
-    const bool reduces = group.kind == Kind::reduce;
-    if (source.kind() == Kind::reduce) {
-      if (!reduces || group.domain != source.domain || group.axes != source.axes()) return std::nullopt;
-    } else if (size == element_count(group.domain)) {
-      if (!is_read_there && source.domain != group.domain) return std::nullopt;
-      return Assignment{candidate, builder.point_numbers(), false};
-    } else if (!reduces || size != extent_along(group.domain, ~group.axes) ||
-               !(is_read_there || reads_rows_of(operation, group))) {
-      return std::nullopt;
-    }
-    return Assignment{candidate, builder.row_numbers(), true};
-  }
-
-  std::optional<Assignment> try_assign(int candidate, int operation) {
-    const Operation& source = operation_at(operation);
-    const GroupBuilder* builder = &builders_[candidate];
-    if (builder->group.outputs.size() >= most_outputs || builder->group.fused_values.size() > most_fused)
-      return std::nullopt;
-    bool is_read_there = false;
-    for (const auto [reader, fused] : readers_[operation]) {
-      is_read_there = is_read_there || reader == candidate;
-      if (reader == candidate ? fused < 0 : follows(candidate, reader)) return std::nullopt;
-    }
-    if (!is_read_there && builder->sealed) return std::nullopt;
-
-    // Taking on a reduction's rows changes the group, so that is tried on a copy.
-    std::optional<GroupBuilder> changed;
-    if (source.kind() == Kind::reduce && !builder->has_rows()) {
-      if (builder->sealed || (!is_read_there && builder->group.domain != source.domain)) return std::nullopt;
-      if (builder->loops && element_count(builder->group.domain) < points_to_share_loops) return std::nullopt;
-      builder = &changed.emplace(*builder);
-      if (!changed->adopt_rows(source.domain, source.axes())) return std::nullopt;
-    }
-
-    std::optional<Assignment> assignment = match(candidate, *builder, operation, is_read_there);
-    if (!assignment || !may_loop_in(*builder, operation) ||
-        !builder->input_layouts(operation, assignment->layout))
-      return std::nullopt;
-    for (const auto [reader, fused] : readers_[operation]) {
-      if (reader != candidate) continue;
-      if (!(builder->fused(fused).layout == assignment->layout)) return std::nullopt;
-      const bool revisits = source.kind() == Kind::reduce && builder->is_per_point(fused);
-      if (revisits && !model_.can_revisit_rows(source.domain, source.axes())) return std::nullopt;
-    }
-    if (changed) builders_[candidate] = std::move(*changed);
-    return assignment;
-  }
-
-  Assignment assign(int operation) {
-    const Operation& source = operation_at(operation);
-    if (!runs_alone(source.kind()) && !has_effects(source)) {
-      std::vector<int> candidates;
-      for (const Reader& reader : readers_[operation]) candidates.push_back(reader.builder);
-      const int count = static_cast<int>(builders_.size());
-      for (int builder = count; builder-- > std::max(count - most_neighbours, 0);)
-        candidates.push_back(builder);
-      for (const int candidate : candidates) {
-        if (std::optional<Assignment> assignment = try_assign(candidate, operation))
-          return std::move(*assignment);
-      }
-    }
-    const int builder = add_group(operation);
-    const bool per_row = source.kind() == Kind::reduce;
-    return {builder, per_row ? builders_[builder].row_numbers() : builders_[builder].point_numbers(),
-            per_row};
-  }
-
-  void place(int operation) {
-    const Assignment assignment = assign(operation);
-    bool stored = must_store(operation);
-    for (const Reader& reader : readers_[operation]) {
-      if (reader.builder == assignment.builder) continue;
-      builders_[reader.builder].needs.push_back(assignment.builder);
-      stored = true;
-    }
-
-    const std::vector<int> fused_values =
-        expand(assignment.builder, operation, assignment.layout, stored && !assignment.per_row);
-    const Snapshot::Entry& source = snapshot_.operations[operation];
-    for (int result = 0; stored && result < source.value_count; ++result) {
-      const int value = source.first_value + result;
-      if (snapshot_.values[value].node == nullptr) continue;
-      builders_[assignment.builder].group.outputs.push_back(
-          {fused_values[result], value, assignment.layout, assignment.per_row});
-    }
-  }
-
-  /// Depth first, so that a temporary is used, and freed, soon after it is made.
-  std::vector<Group> in_running_order() {
-    std::vector<Group> groups;
-    std::vector<bool> done(builders_.size());
-    for (int root = 0; root < std::ssize(builders_); ++root) {
-      for (std::vector<int> stack{root}; !stack.empty();) {
-        const int builder = stack.back();
-        if (!done[builder] && !builders_[builder].needs.empty()) {
-          stack.push_back(builders_[builder].needs.back());
-          builders_[builder].needs.pop_back();
-          continue;
-        }
-        if (!done[builder]) groups.push_back(std::move(builders_[builder]).finish());
-        done[builder] = true;
-        stack.pop_back();
-      }
-    }
-    return groups;
-  }
-
-  const Snapshot& snapshot_;
-  const CostModel& model_;
-  std::vector<int> costs_;
-  /// For each operation, the reduction whose results it only transforms, or -1.
-  std::vector<int> reduction_behind_;
-  std::vector<std::vector<Reader>> readers_;
-  std::vector<GroupBuilder> builders_;
-};
 
 }  // namespace
 
-std::vector<Group> make_groups(const Snapshot& snapshot, const CostModel& model) {
-  return Planner(snapshot, model).run();
+Planner::Planner(const Analysis& analysis, std::vector<bool>& stays)
+    : facts_(analysis),
+      snapshot_(analysis.snapshot),
+      readers_(snapshot_.values.size()),
+      stays_(stays),
+      overlays_(snapshot_.values.size()),
+      earlier_in_buffer_(snapshot_.values.size(), -1),
+      writes_(snapshot_.values.size()) {
+  for (const Snapshot::Value& value : snapshot_.values) is_apart_.push_back(value.kept);
+}
+
+bool Planner::run(Fusion& fusion) {
+  for (int operation = static_cast<int>(snapshot_.operations.size()); operation-- > 0;) {
+    const Snapshot::Entry& entry = snapshot_.operations[operation];
+    if (entry.operation->kind() == Kind::update) {
+      visit_update(operation);
+      continue;
+    }
+    const auto overlays = std::span(overlays_).subspan(entry.first_value, entry.value_count);
+    if (std::ranges::any_of(overlays, [](const Overlay& overlay) { return overlay.version >= 0; })) {
+      visit_base(operation);
+    } else {
+      visit(operation, false);
+    }
+  }
+  for (int value = 0; value < std::ssize(snapshot_.values); ++value) {
+    if (snapshot_.values[value].operation < 0) end_overlay(value);
+  }
+  if (is_poor_) return false;
+
+  fusion.buffer_of.clear();
+  for (const int earlier : earlier_in_buffer_)
+    fusion.buffer_of.push_back(earlier < 0 ? static_cast<int>(fusion.buffer_of.size()) : fusion.buffer_of[earlier]);
+  fusion.groups = in_running_order();
+  for (Group& group : fusion.groups) name_buffers(group, fusion.buffer_of);
+  return true;
+}
+
+int Planner::visit(int operation, bool stored) {
+  const std::vector<Reader> readers = readers_of(operation);
+  const Operation& source = operation_at(operation);
+  // What fails unread is stored, since a kernel does only what its outputs need.
+  stored = stored || facts_[operation].must_store || (readers.empty() && source.can_fault());
+  if (!stored && !source.has_effects() && (readers.empty() || recompute_for_readers(operation, readers))) return -1;
+  return place(operation, readers, stored);
+}
+
+std::vector<Planner::Reader> Planner::readers_of(int operation) const {
+  const Snapshot::Entry& entry = snapshot_.operations[operation];
+  std::vector<Reader> readers;
+  for (const std::vector<Reader>& some : std::span(readers_).subspan(entry.first_value, entry.value_count))
+    readers.insert(readers.end(), some.begin(), some.end());
+  return readers;
+}
+
+void Planner::note_reader(int value, Reader reader) {
+  if (snapshot_.values[value].operation >= 0 && std::ranges::count(readers_[value], reader) == 0)
+    readers_[value].push_back(reader);
+}
+
+/// Returns the fused value of each result.
+std::vector<int> Planner::expand(int builder, int operation, const Layout& layout, bool per_point) {
+  std::vector<int> results = builders_[builder].expand(operation, layout, per_point);
+  for (const int input : builders_[builder].fused(results[0]).inputs)
+    note_reader(builders_[builder].fused(input).value, {builder, input});
+  add_tables(builder, results[0], operation);
+  return results;
+}
+
+void Planner::add_tables(int builder, int fused, int operation) {
+  const Operation& source = operation_at(operation);
+  const bool nests = source.kind() == Kind::map && !source.loops() && !facts_.options.plain &&
+                     builders_[builder].depth < deepest_table;
+  for (int table = 0; table < std::ssize(source.indexed); ++table) {
+    // Lowering finds a table that is in memory through the snapshot, so that one is never replaced.
+    const int value = snapshot_.indexed(operation, table);
+    if (!nests || snapshot_.values[value].operation < 0) {
+      note_reader(value, {kernel_of(builder), -1});
+      continue;
+    }
+    const auto nested = static_cast<int>(builders_.size());
+    const Layout& layout = source.indexed[table].layout;
+    GroupBuilder& inner = builders_.emplace_back(facts_, source.name, layout.shape);
+    inner.kernel = kernel_of(builder);
+    inner.depth = builders_[builder].depth + 1;
+    inner.loads = times_computed(operation, {builder, fused}) * loads_per_point(source, table);
+    inner.group.outputs.push_back({inner.request(value, layout, true)});
+    note_reader(value, {nested, 0});
+    std::vector<int>& tables = builders_[builder].group.fused_values[fused].tables;
+    tables.resize(source.indexed.size(), -1);
+    tables[table] = nested;
+  }
+}
+
+int Planner::add_group(const char* name, Shape domain, int shaped_by) {
+  builders_.emplace_back(facts_, name, std::move(domain)).group.shaped_by = shaped_by;
+  return static_cast<int>(builders_.size()) - 1;
+}
+
+/// The readers' groups, and then the latest others.
+std::vector<int> Planner::candidates_for(std::span<const Reader> readers) const {
+  std::vector<int> candidates;
+  const auto add = [&](int builder) {
+    if (builders_[builder].kernel < 0 && std::ranges::count(candidates, builder) == 0) candidates.push_back(builder);
+  };
+  for (const Reader& reader : readers) add(reader.builder);
+  const std::size_t most = candidates.size() + most_neighbours;
+  for (auto builder = static_cast<int>(builders_.size()); builder-- > 0 && candidates.size() < most;) add(builder);
+  return candidates;
+}
+
+bool Planner::may_loop_in(const GroupBuilder& builder, int operation) const {
+  if (!operation_at(operation).loops()) return true;
+  return builder.kernel < 0 && (!builder.has_rows() || element_count(builder.group.domain) >= points_to_share_loops);
+}
+
+/// Whether the group reads the operation once for each row: of its own, or of a reduction about to join it.
+bool Planner::reads_by_rows(const GroupBuilder& reader, int operation, const Layout& layout) const {
+  if (reader.has_rows()) return layout == reader.row_numbers();
+  if (reader.sealed || reader.loops || facts_[operation].reduction_behind < 0) return false;
+  const Operation& reduction = operation_at(facts_[operation].reduction_behind);
+  return facts_[operation].cost <= row_work_cost && layout == row_numbers(reduction.domain, reduction.axes()) &&
+         facts_.model.can_revisit_rows(reduction.domain, reduction.axes());
+}
+
+double Planner::times_computed(int operation, Reader reader) const {
+  const GroupBuilder& builder = builders_[reader.builder];
+  if (builder.kernel >= 0) return builder.loads;
+  const Layout& layout = builder.fused(reader.fused).layout;
+  const std::uint64_t reduced = !reads_by_rows(builder, operation, layout) ? 0
+                                : builder.has_rows()                       ? builder.group.axes
+                                                     : operation_at(facts_[operation].reduction_behind).axes();
+  return static_cast<double>(extent_along(layout.shape, ~reduced));
+}
+
+bool Planner::is_worth_recomputing(int operation, double computed, double size) const {
+  const int cost = facts_[operation].cost;
+  const bool cheap = cost <= trivial_cost || (size == 1 && cost <= round_trip_cost / 2);
+  return cheap || cost * (computed / size - 1) <= round_trip_cost;
+}
+
+bool Planner::recompute_for_readers(int operation, std::span<const Reader> readers) {
+  if (!facts_.is_recomputable(operation)) return false;
+  double computed = 0;
+  for (const Reader& reader : readers) {
+    if (reader.fused < 0) return false;
+    const GroupBuilder& builder = builders_[reader.builder];
+    if (!may_loop_in(builder, operation) || !facts_.input_layouts(operation, builder.fused(reader.fused).layout))
+      return false;
+    if (!operation_at(operation).inputs.empty() && builder.is_full()) return false;
+    computed += times_computed(operation, reader);
+  }
+  // Several results of one call are computed together.
+  const std::int64_t size = element_count(facts_.domain_of(operation)) * snapshot_.operations[operation].value_count;
+  if (!is_worth_recomputing(operation, computed, static_cast<double>(size))) return false;
+
+  ordered_.clear();
+  for (const auto [builder, fused] : readers) {
+    const GroupBuilder& reader = builders_[builder];
+    if (!order_before_writes(builder, operation, reader.fused(fused).layout, reader.fused(fused).per_point)) {
+      withdraw_orders();
+      return false;
+    }
+  }
+  for (const auto [builder, fused] : readers) {
+    const GroupBuilder& reader = builders_[builder];
+    if (reader.fused(fused).operation < 0) expand(builder, operation, Layout(reader.fused(fused).layout), false);
+  }
+  return true;
+}
+
+/// Whether `builder` is `other` or must run after it.
+bool Planner::follows(int builder, int other) const {
+  if (builder == other || builders_[builder].group.needs.empty()) return builder == other;
+  std::vector<bool> seen(builders_.size());
+  for (std::vector<int> stack{builder}; !stack.empty();) {
+    const int next = stack.back();
+    stack.pop_back();
+    if (next == other) return true;
+    const std::vector<int>& needs = builders_[next].group.needs;
+    if (!seen[next]) stack.insert(stack.end(), needs.begin(), needs.end());
+    seen[next] = true;
+  }
+  return false;
+}
+
+bool Planner::reads_rows_of(int operation, const Group& group) const {
+  for (std::size_t input = 0; input < operation_at(operation).inputs.size(); ++input) {
+    const int source = facts_.source_of(operation, input);
+    if (source >= 0 && operation_at(source).domain == group.domain && operation_at(source).axes() == group.axes)
+      return true;
+  }
+  return false;
+}
+
+/// The positions of a domain, whole or for each component.
+std::vector<Layout> Planner::components_of(const Shape& domain, int axis) {
+  if (axis < 0) return {graph::row_major(domain)};
+  std::vector<Layout> layouts;
+  for (std::int64_t position = 0; position < domain[axis]; ++position)
+    layouts.push_back(graph::slice(graph::row_major(domain), axis, position));
+  return layouts;
+}
+
+/// Whether some elements match the group's points or its rows, and if so, which.
+std::optional<Planner::Assignment> Planner::match(int candidate, const Shape& domain, int component_axis,
+                                                  bool is_read_there, bool by_rows) const {
+  const GroupBuilder& builder = builders_[candidate];
+  const Group& group = builder.group;
+  const auto without_units = [](const Shape& shape) {
+    Shape kept;
+    for (const std::int64_t extent : shape) {
+      if (extent != 1) kept.push_back(extent);
+    }
+    return kept;
+  };
+  std::vector<Layout> layouts = components_of(domain, component_axis);
+  const std::int64_t size = layouts[0].size();
+  if (size == element_count(group.domain)) {
+    if (!is_read_there && without_units(layouts[0].shape) != without_units(group.domain)) return std::nullopt;
+    for (Layout& layout : layouts) {
+      std::optional<Layout> at_points = graph::compose(builder.point_numbers(), layout);
+      if (!at_points) return std::nullopt;
+      layout = std::move(*at_points);
+    }
+    return Assignment{candidate, std::move(layouts)};
+  }
+  if (group.kind != Kind::reduce || component_axis >= 0 || size != extent_along(group.domain, ~group.axes) ||
+      !(is_read_there || by_rows))
+    return std::nullopt;
+  return Assignment{candidate, {builder.row_numbers()}, true};
+}
+
+/// For a group that its other readers can wait for.
+std::optional<Planner::Assignment> Planner::fit(int candidate, int operation, std::span<const Reader> readers,
+                                                bool is_read_there) {
+  const Operation& source = operation_at(operation);
+  const GroupBuilder& builder = builders_[candidate];
+  const bool combines = !facts_.is_local(operation);
+  std::optional<Assignment> assignment;
+  if (!combines) {
+    assignment = match(candidate, facts_.domain_of(operation), facts_[operation].component_axis, is_read_there,
+                       reads_rows_of(operation, builder.group));
+  } else if (builder.group.kind == Kind::reduce && builder.group.domain == source.domain &&
+             builder.group.axes == source.axes()) {
+    assignment = {candidate, {builder.row_numbers()}, true};
+  }
+  if (!assignment || !may_loop_in(builder, operation)) return std::nullopt;
+
+  bool per_point = combines || !assignment->per_row;
+  for (const auto [reader, fused] : readers) {
+    if (reader != candidate) continue;
+    if (std::ranges::count(assignment->layouts, builder.fused(fused).layout) == 0) return std::nullopt;
+    if (combines && builder.fused(fused).per_point && !facts_.model.can_revisit_rows(source.domain, source.axes()))
+      return std::nullopt;
+    per_point = per_point || builder.fused(fused).per_point;
+  }
+  ordered_.clear();
+  for (const Layout& layout : assignment->layouts) {
+    if (facts_.input_layouts(operation, layout) && order_before_writes(candidate, operation, layout, per_point)) continue;
+    withdraw_orders();
+    return std::nullopt;
+  }
+  return assignment;
+}
+
+std::optional<Planner::Assignment> Planner::try_assign(int candidate, int operation, std::span<const Reader> readers) {
+  const Operation& source = operation_at(operation);
+  GroupBuilder& builder = builders_[candidate];
+  const bool is_read_there = std::ranges::count(readers, candidate, &Reader::builder) > 0;
+  if (builder.group.outputs.size() >= (builder.is_unrolled ? most_components : most_outputs) || builder.is_full() ||
+      (!is_read_there && builder.sealed))
+    return std::nullopt;
+  const auto must_come_later = [&](const Reader& reader) {
+    return reader.builder == candidate ? reader.fused < 0 : follows(candidate, kernel_of(reader.builder));
+  };
+  if (std::ranges::any_of(readers, must_come_later)) return std::nullopt;
+  // A function with effects joins only the stores of its own results.
+  if (source.has_effects() && (!is_read_there || builder.has_rows())) return std::nullopt;
+  if (facts_.is_local(operation) || builder.has_rows()) return fit(candidate, operation, readers, is_read_there);
+
+  if (builder.sealed || (!is_read_there && builder.group.domain != source.domain)) return std::nullopt;
+  if (builder.loops && element_count(builder.group.domain) < points_to_share_loops) return std::nullopt;
+  GroupBuilder before = builder;
+  std::optional<Assignment> assignment;
+  if (builder.adopt_rows(operation)) assignment = fit(candidate, operation, readers, is_read_there);
+  if (!assignment) builder = std::move(before);
+  return assignment;
+}
+
+Planner::Assignment Planner::assign(int operation, std::span<const Reader> readers) {
+  const Operation& source = operation_at(operation);
+  for (const int candidate : runs_alone(source.kind()) ? std::vector<int>() : candidates_for(readers)) {
+    if (std::optional<Assignment> assignment = try_assign(candidate, operation, readers)) return std::move(*assignment);
+  }
+
+  const bool combines = !facts_.is_local(operation);
+  Assignment assignment{0, components_of(facts_.domain_of(operation), facts_[operation].component_axis)};
+  assignment.builder = add_group(source.name, assignment.layouts[0].shape, operation);
+  GroupBuilder& builder = builders_.back();
+  builder.sealed = runs_alone(source.kind());
+  if (combines) {
+    builder.group.kind = source.kind();
+    builder.group.axes = source.axes();
+    if ((assignment.per_row = source.kind() == Kind::reduce)) assignment.layouts = {builder.row_numbers()};
+  }
+  // Nothing comes before a new group, so the writes can always wait for it.
+  for (const Layout& layout : assignment.layouts) order_before_writes(assignment.builder, operation, layout, true);
+  return assignment;
+}
+
+/// Returns the builder that stores it, or -1.
+int Planner::place(int operation, std::span<const Reader> readers, bool stored) {
+  const Assignment assignment = assign(operation, readers);
+  for (const Reader& reader : readers) {
+    if (reader.builder == assignment.builder) continue;
+    builders_[kernel_of(reader.builder)].group.needs.push_back(assignment.builder);
+    stored = true;
+  }
+
+  GroupBuilder& builder = builders_[assignment.builder];
+  builder.sealed = builder.sealed || operation_at(operation).has_effects();
+  builder.is_unrolled = builder.is_unrolled || assignment.layouts.size() > 1;
+  const Snapshot::Entry& source = snapshot_.operations[operation];
+  for (const Layout& layout : assignment.layouts) {
+    const std::vector<int> results = expand(assignment.builder, operation, layout, stored && !assignment.per_row);
+    for (int result = 0; stored && result < source.value_count; ++result) {
+      const int value = source.first_value + result;
+      if (snapshot_.values[value].node == nullptr) continue;
+      builder.group.outputs.push_back({results[result], value, layout, assignment.per_row});
+      if (&layout == assignment.layouts.data()) builder.group.results.push_back(value);
+    }
+  }
+  return stored ? assignment.builder : -1;
+}
+
+Group Planner::finish(int builder) {
+  Group group = std::move(builders_[builder]).finish();
+  for (FusedValue& fused : group.fused_values) {
+    for (int& table : fused.tables) {
+      if (table < 0) continue;
+      if (builders_[table].fused(0).operation < 0) {
+        table = -1;
+        continue;
+      }
+      group.tables.push_back(finish(table));
+      table = static_cast<int>(group.tables.size()) - 1;
+    }
+  }
+  return group;
+}
+
+/// Depth first, so that a temporary is used, and freed, soon after it is made. The groups that store one value stay
+/// together, so that they can share a launch.
+std::vector<Group> Planner::in_running_order() {
+  std::vector<std::vector<int>> storing(snapshot_.values.size());
+  for (int builder = 0; builder < std::ssize(builders_); ++builder) {
+    for (const int result : builders_[builder].group.results) storing[result].push_back(builder);
+  }
+  std::vector<Group> groups;
+  std::vector<int> places(builders_.size(), -1);
+  const auto is_done = [&](int builder) { return places[builder] >= 0; };
+  const auto emit = [&](int builder) {
+    places[builder] = static_cast<int>(groups.size());
+    for (int& need : groups.emplace_back(finish(builder)).needs) need = places[need];
+  };
+  for (int root = 0; root < std::ssize(builders_); ++root) {
+    for (std::vector<int> stack{root}; builders_[root].kernel < 0 && !stack.empty();) {
+      const int builder = stack.back();
+      const std::vector<int>& needs = builders_[builder].group.needs;
+      if (const auto next = std::find_if_not(needs.rbegin(), needs.rend(), is_done); next != needs.rend() && !is_done(builder)) {
+        stack.push_back(*next);
+        continue;
+      }
+      stack.pop_back();
+      if (is_done(builder)) continue;
+      const std::vector<int> results = builders_[builder].group.results;
+      emit(builder);
+      for (const int result : results) {
+        for (const int other : storing[result]) {
+          if (!is_done(other) && std::ranges::all_of(builders_[other].group.needs, is_done)) emit(other);
+        }
+      }
+    }
+  }
+  return groups;
+}
+
+Fusion fuse(const Snapshot& snapshot, const CostModel& model, const Options& options) {
+  Fusion fusion;
+  const Analysis analysis(snapshot, model, options, find_common_subexpressions(snapshot, model, options, fusion));
+  std::vector<bool> stays(snapshot.values.size());
+  while (!Planner(analysis, stays).run(fusion)) {
+  }
+  return fusion;
 }
 
 }  // namespace offhand::planning

@@ -12,9 +12,4 @@ void mark_failed(const graph::View& view, std::string message, bool is_index) {
   view.node->made_by->faults[0]->raised = true;
 }
 
-void mark_as_new(const graph::View& view) {
-  const DeviceLock lock(*view.node->device);
-  view.node->made_by = std::move(view.node->written_by);
-}
-
 }  // namespace offhand::exec

@@ -1,7 +1,7 @@
 // How a step appears in its device's log of the kernels in flight.
 #pragma once
 
-#include "exec/plans.hpp"
+#include "exec/plans/steps.hpp"
 #include "runtime/device/launch_log.hpp"
 
 namespace offhand::exec {

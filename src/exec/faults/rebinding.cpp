@@ -35,6 +35,8 @@ void taint_readers(Node& node, std::uint64_t since, const std::shared_ptr<graph:
     graph::add_taint(source.taints, taint);
     for (const std::weak_ptr<Node>& link : source.readers) {
       const std::shared_ptr<Node> reader = link.lock();
+      // A pending write counts as the kernel that it will be.
+      if (reader && reader->is_update() && &source != &node) taint->observed = true;
       if (reader && reader->producer && reader->born >= since && std::exchange(reader->visit, visit) != visit)
         unvisited.push_back(reader.get());
     }

@@ -25,7 +25,7 @@ bool host_reaches(const Node& node) {
 void finish(DeviceLock& lock, const View& view, bool writes) {
   Node& node = *view.node;
   graph::observe(node);
-  lock->store(node);
+  lock->store(node, {.unlocks = true});
   if (!node.device->is_open() && node.size == 0) return;
   if (node.sharers > 0) lock->device.queue().follow(runtime::default_stream);
   // Reports are collected from all kernels at once, and a lone queue makes a transfer wait for them all.

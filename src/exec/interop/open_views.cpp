@@ -90,7 +90,7 @@ HostAccess::~HostAccess() {
     } else if (copy_) {
       send(lock->device, region_of(packed_ ? packed_->view() : own), data_);
     }
-    if (packed_) write(copy_operation("write", packed_->view()), {own});
+    if (packed_) write(copy_operation("write", packed_->view()), {&own, 1});
     if (own.node->sharers > 0) lock.wait(false);
   });
 }
@@ -133,7 +133,7 @@ DeviceAccess::~DeviceAccess() {
   close_view(own, writes_ ? "write_on_device" : "read_on_device", [&](DeviceLock& lock) {
     if (!packed_) end_export_of_pages(own);
     if (orders_) lock->device.queue().follow(runtime::default_stream);
-    if (writes_ && packed_) write(copy_operation("write_on_device", packed_->view()), {own});
+    if (writes_ && packed_) write(copy_operation("write_on_device", packed_->view()), {&own, 1});
     if (own.node->sharers > 0) lock.wait(false);
   });
 }

@@ -48,7 +48,7 @@ Cutting::Cutting(const graph::Snapshot& snapshot, const planning::Group& group, 
   if (!keeps_order)
     std::ranges::stable_sort(inner_first_, {}, [&](auto axis) { return std::abs(leading[axis]); });
 
-  revisits_ = group.kind == graph::Kind::reduce && lower::revisits_rows(snapshot, group);
+  revisits_ = group.kind == graph::Kind::reduce && lower::revisits_rows(group);
   const std::int64_t length = planning::extent_along(group.domain, group.axes);
   const std::int64_t share = revisits_ || keeps_rows ? length : std::min(length, shortest_share);
   widen(all_axes, points);
@@ -136,7 +136,7 @@ planning::Group Cutting::rest(std::span<const int> partials) const {
                                      .shape = {.rows = planning::extent_along(group_.domain, ~group_.axes)},
                                      .pieces = pieces_along(group_.axes),
                                      .partials = {partials.begin(), partials.end()}};
-  return lower::rest_of(snapshot_, first, true);
+  return lower::rest_of(first, true);
 }
 
 }  // namespace offhand::exec

@@ -98,17 +98,19 @@ Handle place(const View& view, Memory memory) {
   {
     const DeviceLock lock(*node.device);
     node.unplaced = false;
-    if (node.producer || node.size == 0) node.memory = memory;
+ if (node.is_update()) lock->store(node);
+ if (node.producer || node.size == 0) node.memory = memory;
     if (node.memory == memory) return Handle(view);
   }
   Handle result = allocate(node.dtype, view.layout.shape, *node.device, memory);
-  write(copy_operation("copy", view), {result.view()});
+  write(copy_operation("copy", view), {&result.view(), 1});
   return result;
 }
 
 Residency residency(const View& view) {
-  const Node& node = *view.node;
+  Node& node = *view.node;
   const DeviceLock lock(*node.device);
+  if (node.is_update() && node.is_listed) lock->store(node);
   Residency found{.memory = node.memory};
   if (node.memory == Memory::paged) found.page_bytes = runtime::page_bytes;
   if (node.pages) {

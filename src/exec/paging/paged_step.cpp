@@ -94,7 +94,7 @@ void PagedStep::prepare() {
   if (operands_.empty()) return allocate_scratch();
   const bool is_host = device_.backend().shares_host_memory();
   const std::size_t bytes = touched_bytes();
-  const bool is_sum = !is_host && rounds_by_order(snapshot_, step_.group);
+  const bool is_sum = !is_host && rounds_by_order(snapshot_, step_.group());
   const bool seemed_to_fit = fits();
   if (seemed_to_fit) {
     try {
@@ -126,7 +126,7 @@ void PagedStep::prepare() {
       break;
     } catch (const OutOfMemory&) {
       // Not every device says how much is free.
-      if (!can_cut(step_.group) || (piece /= 4) < smallest_piece) throw;
+      if (!can_cut(step_.group()) || (piece /= 4) < smallest_piece) throw;
       scratch_.clear();
       regions_.resize(snapshot_.values.size());
     }
@@ -176,7 +176,7 @@ void PagedStep::cut(std::size_t piece_bytes) {
     request.paged.push_back(operand.value);
     if (operand.is_streamed) request.streamed.push_back(operand.value);
   }
-  const auto points = static_cast<double>(element_count(step_.group.domain));
+  const auto points = static_cast<double>(element_count(step_.group().domain));
   const auto bytes = static_cast<double>(std::max<std::size_t>(touched_bytes(), 1));
   // The pool rounds sizes up.
   const std::size_t budget = request.streamed.empty() ? SIZE_MAX : allocator_.available() / 8 * 7;
@@ -187,12 +187,12 @@ void PagedStep::cut(std::size_t piece_bytes) {
                   ? step_.pieces
                   : std::make_shared<Pieces>(cut_step(device_, snapshot_, step_, request, budget));
     if (pieces_->least_bytes() <= budget) break;
-    if (piece_bytes > smallest_piece && can_cut(step_.group)) continue;
+    if (piece_bytes > smallest_piece && can_cut(step_.group())) continue;
     allocator_.fail(fmt::format(
         "out of memory on {}: {} asked for {} at once, with {} in use. Elementwise work, stencils of views "
         "and "
         "reductions run in pieces, but other operations, and arrays that are indexed, must fit whole",
-        device_.name(), step_.group.name, runtime::size_text(pieces_->least_bytes()),
+        device_.name(), step_.group().name, runtime::size_text(pieces_->least_bytes()),
         runtime::size_text(allocator_.pool().bytes_in_use())));
   }
   constexpr std::size_t most_remembered = 1024;

@@ -27,7 +27,7 @@ bool has(const std::vector<int>& values, int value) {
 
 /// An element that fails stores nothing, which only a new array can ignore.
 bool loses_old_values(const Step& step, int written) {
-  return can_cut(step.group) && (step.faulting.empty() || has(step.results, written));
+  return can_cut(step.group()) && (step.faulting.empty() || has(step.results, written));
 }
 
 /// The axes along which a view moves, with the longest strides first.
@@ -209,7 +209,7 @@ bool overwrites(const graph::Snapshot& snapshot, const Step& step, const lower::
 
 Pieces cut_step(runtime::Device& device, const graph::Snapshot& snapshot, const Step& step,
                 const Pieces::Request& request, std::size_t budget) {
-  const Cutting cutting(snapshot, step.group, leading_strides(step.group, request.paged), request.points,
+  const Cutting cutting(snapshot, step.group(), leading_strides(step.group(), request.paged), request.points,
                         false);
   Pieces pieces{request, cutting.partial_bytes()};
   std::vector<int> partials(pieces.partial_bytes.size());

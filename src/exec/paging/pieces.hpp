@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "exec/plans.hpp"
+#include "exec/plans/steps.hpp"
 #include "runtime/memory/span.hpp"
 
 namespace offhand::exec {

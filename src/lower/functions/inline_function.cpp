@@ -4,6 +4,7 @@
 
 #include "lower/functions/inliner.hpp"
 #include "lower/functions/reports.hpp"
+#include "lower/body.hpp"
 
 namespace offhand::lower {
 
@@ -103,28 +104,39 @@ const Indexed& Inliner::table(int which) {
   return *table;
 }
 
+ir::Value Inliner::checked_index(const Statement& statement, std::size_t axis, ir::Value extent) {
+  const ir::Value given = read_real(statement.operands[axis]);
+  const bool narrow = size_of(given.type()) <= 4 && extent.type() == DType::int32;
+  ir::Value index = given.to(narrow ? DType::int32 : DType::int64);
+  const ir::Value limit = extent.to(index.type());
+  if (statement.bounds == Bounds::from_end && is_signed(given.type())) index = select(index < 0, index + limit, index);
+  const bool is_safe = given.id == safe_counter_.id && is_table_access(statement);
+  if (statement.bounds == Bounds::trusted || is_safe) return index;
+  // As unsigned numbers, negative indices are too large.
+  const DType bits = narrow ? DType::uint32 : DType::uint64;
+  fail_when(index.to(bits) >= limit.to(bits), axis, given, extent);
+  return suspect_ ? minimum(index.to(bits), limit.to(bits) - 1) : index;
+}
+
 /// Checks the statement's indices, and yields the offset that they name.
 ir::Value Inliner::locate(const Indexed& array, const Statement& statement) {
   ir::Value offset = writer_.literal(array.extents.empty() ? DType::int32 : array.extents[0].type(), 0);
-  for (std::size_t axis = 0; axis < array.extents.size(); ++axis) {
-    const ir::Value given = read_real(statement.operands[axis]);
-    const ir::Value extent = array.extents[axis];
-    const bool narrow = size_of(given.type()) <= 4 && extent.type() == DType::int32;
-    ir::Value index = given.to(narrow ? DType::int32 : DType::int64);
-    const ir::Value limit = extent.to(index.type());
-    if (statement.bounds == Bounds::from_end && is_signed(given.type())) {
-      index = select(index < 0, index + limit, index);
-    }
-    const bool is_safe = given.id == safe_counter_.id && is_table_access(statement);
-    if (statement.bounds != Bounds::trusted && !is_safe) {
-      // As unsigned numbers, negative indices are too large.
-      const DType bits = narrow ? DType::uint32 : DType::uint64;
-      fail_when(index.to(bits) >= limit.to(bits), axis, given, extent);
-      if (suspect_) index = minimum(index.to(bits), limit.to(bits) - 1);
-    }
-    offset = offset + index.to(offset.type()) * array.strides[axis];
-  }
+  for (std::size_t axis = 0; axis < array.extents.size(); ++axis)
+    offset = offset + checked_index(statement, axis, array.extents[axis]).to(offset.type()) * array.strides[axis];
   return offset;
+}
+
+void Inliner::compute_element(const Group& table, const Statement& load) {
+  Body body(writer_, table);
+  std::vector<ir::Value> coordinates;
+  for (std::size_t axis = 0; axis < table.domain.size(); ++axis) {
+    const ir::Value index = checked_index(load, axis, writer_.argument(body.narrowest_index, table.domain[axis]));
+    if (table.domain[axis] != 1) coordinates.push_back(index.to(body.narrowest_index));
+  }
+  const Space space(writer_, body.narrowest_index, body.axes(axes_in(table.domain, ~std::uint64_t{0}), false));
+  Known known = body.nothing_known();
+  body.compute(known, body.all_roots(), space.at(coordinates));
+  define(load.result, {known[table.outputs[0].fused]});
 }
 
 void Inliner::declare_local(int which) {
@@ -189,6 +201,8 @@ void Inliner::write(const Statement& statement) {
       return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(open_.back()); });
     case Action::end: open_.pop_back(); return writer_.statement(ir::Code::end);
     case Action::load:
+      if (const Group* fused = fused_tables_.find(statement.index)) return compute_element(*fused, statement);
+      [[fallthrough]];
     case Action::store:
     case Action::atomic: return access(table(statement.index), statement);
     case Action::declare_local: return declare_local(statement.index);
@@ -215,8 +229,14 @@ Number apply_to(Writer& writer, Op op, DType result, std::span<const Argument> a
 }
 
 std::vector<Number> inline_function(Writer& writer, int operation, std::span<const Argument> arguments,
-                                    ir::Value element) {
-  return Inliner(writer, operation).run(arguments, element);
+                                    ir::Value element, FusedTables tables) {
+  return Inliner(writer, operation, tables).run(arguments, element);
+}
+
+std::vector<Number> apply_combiner(Writer& writer, int operation, std::span<const Argument> arguments) {
+  const graph::Combiner& combiner = *writer.context.operation(operation).combiner();
+  if (combiner.function) return inline_function(writer, operation, arguments, {});
+  return {apply_to(writer, combiner.op, arguments[0].number.dtype, arguments)};
 }
 
 }  // namespace offhand::lower

@@ -17,8 +17,7 @@ struct Indexed {
 
 class Inliner {
  public:
-  Inliner(Writer& writer, int operation)
-      : writer_(writer),
+  Inliner(Writer& writer, int operation, FusedTables fused_tables) : writer_(writer), fused_tables_(fused_tables),
         operation_(operation),
         recorded_(writer.context.operation(operation)),
         function_(*recorded_.function()),
@@ -45,7 +44,9 @@ class Inliner {
   void report();
   void fail_when(ir::Value bad, std::size_t axis, ir::Value index, ir::Value extent);
   const Indexed& table(int which);
+  ir::Value checked_index(const Statement& statement, std::size_t axis, ir::Value extent);
   ir::Value locate(const Indexed& array, const Statement& statement);
+  void compute_element(const Group& table, const Statement& load);
   void declare_local(int which);
   void access(const Indexed& array, const Statement& statement);
   void apply(const Statement& statement);
@@ -72,6 +73,7 @@ class Inliner {
   void write_loop_in_tasks(const Statement& loop);
 
   Writer& writer_;
+  FusedTables fused_tables_;
   int operation_;
   const graph::Operation& recorded_;
   const trace::Function& function_;

@@ -13,7 +13,7 @@ int vector_length(DType dtype, int width) { return std::min(width, vector_bytes 
 std::vector<Pattern> patterns_of(const Writer& writer, const Body& body, int width, const Axes& along,
                                  const Axes* others) {
   std::vector<Pattern> patterns(body.accesses.size(), Pattern::scattered);
-  if (along.rank() > 1 && along.inner_extent() % width != 0) return patterns;
+  if (writer.context.is_flexible || (along.rank() > 1 && along.inner_extent() % width != 0)) return patterns;
   for (int at = 0; at < std::ssize(patterns); ++at) {
     const Access& access = body.accesses[at];
     const int length = vector_length(access.dtype, width);

@@ -22,7 +22,9 @@ Batch::Form elementwise_form(const Writer& writer, const Body& body, const Axes&
     if (access.use == Access::Use::load) loaded_bytes += size_of(access.dtype);
   }
 
-  const bool single = body.is_bulky() || axes.rank() == 0;
+  // Few points want the least latency, and one kernel whatever their alignment.
+  constexpr int few_points = 4 * block_threads;
+  const bool single = body.is_bulky() || axes.size() <= few_points;
   form.width = single ? 1 : vector_bytes / widest;
   form.patterns = patterns_of(writer, body, form.width, axes);
   if (single) return form;
@@ -84,7 +86,7 @@ std::int64_t write_batches(Writer& writer, Body& body, const Space& space) {
   };
 
   Batch(writer, body, std::move(form)).visit(body.nothing_known(), {body.all_roots(), body.all_outputs()});
-  return ceil_divide(space.size(), block_points);
+  return writer.share_among_blocks(space.mask(), block_points);
 }
 
 }  // namespace
@@ -93,10 +95,12 @@ void lower_elementwise(Context& context, const Group& group) {
   Writer writer(context, group, "", block_threads);
   Body body(writer);
   const Axes axes = body.axes_in_store_order();
+  if (!context.is_flexible) {
   if (const auto transposition = find_transposition(group, body, axes))
     return write_tiled(writer, body, *transposition);
   if (const auto neighbourhoods = find_neighbourhoods(writer, body, axes); !neighbourhoods.empty())
     return write_stencil(writer, body, axes, neighbourhoods);
+  }
 
   const Space space(writer, body.narrowest_index, axes);
   const std::int64_t blocks =

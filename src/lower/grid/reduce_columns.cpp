@@ -136,7 +136,8 @@ void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry
 ReductionSchedule reduce_columns(const ReductionShape& shape) {
   const ColumnGeometry geometry = column_geometry(shape);
   return {geometry.pieces, true,
-          [geometry](Context& context, const ReductionKernel& kernel) { write(context, kernel, geometry); }};
+          [geometry](Context& context, const ReductionKernel& kernel) { write(context, kernel, geometry); },
+ {1, geometry.down * 8 + geometry.width, geometry.strips, geometry.rounds}};
 }
 
 }  // namespace offhand::lower::grid

@@ -116,7 +116,7 @@ class AlongRows {
       for (const Pass& pass : passes_) run_pass(row, pass);
       writer_.when(row.exists & (member_ == 0), [&] { finish_row(row, block); });
     }
-    writer_.launch(ceil_divide(kernel_.shape.rows, block_rows) * kernel_.pieces, body_.work());
+    writer_.launch(kernel_.pieces > 1 ? kernel_.shape.rows * kernel_.pieces : writer_.share_among_blocks(rows_.mask(), block_rows), body_.work());
   }
 
  private:
@@ -143,7 +143,7 @@ class AlongRows {
     const bool interleaved = geometry_.resident ? std::ranges::all_of(passes_, commutes) : commutes(pass);
     const int width = geometry_.single_points ? 1 : run_width;
     const int runs = geometry_.runs * run_width / width;
-    const bool ragged = rows_.rank() == 0 || along_.inner_extent() % width != 0;
+    const bool ragged = writer_.context.is_flexible || rows_.rank() == 0 || along_.inner_extent() % width != 0;
     const auto place = [=, this, &row](ir::Value run, ir::Value step) {
       const ir::Value turn = round * runs + run.to(index_);
       const ir::Value order = interleaved ? turn * geometry_.team + member_ : member_ * rounds_ * runs + turn;
@@ -231,7 +231,7 @@ ReductionSchedule reduce_rows(const ReductionShape& shape) {
   const RowGeometry geometry = row_geometry(shape);
   return {geometry.pieces, false, [geometry](Context& context, const ReductionKernel& kernel) {
             AlongRows(context, kernel, geometry).write();
-          }};
+          }, {0, geometry.team * 8 + geometry.runs, geometry.rounds, geometry.rows_per_team * 4 + geometry.resident * 2 + geometry.single_points}};
 }
 
 }  // namespace offhand::lower::grid

@@ -19,6 +19,9 @@ ReductionSchedule reduce_rows(const ReductionShape& shape);
 /// Neighbouring threads take neighbouring rows.
 ReductionSchedule reduce_columns(const ReductionShape& shape);
 
+/// Each thread takes a row, and finishes it.
+ReductionSchedule reduce_short(const ReductionShape& shape);
+
 void lower_sort(Context& context, const Group& group);
 void sort_by_tiles(const Sorting& sorting);
 

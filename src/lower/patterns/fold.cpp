@@ -75,12 +75,8 @@ Tuple Fold::combine(const Tuple& left, const Tuple& right) const {
         arguments.push_back({(*side)[combined.size() + member]});
       }
     }
-    if (recorded.function()) {
-      const Tuple results = inline_function(*writer_, operation, arguments, {});
-      combined.insert(combined.end(), results.begin(), results.end());
-    } else {
-      combined.push_back(apply_to(*writer_, recorded.combiner()->op, arguments[0].number.dtype, arguments));
-    }
+    const Tuple results = apply_combiner(*writer_, operation, arguments);
+    combined.insert(combined.end(), results.begin(), results.end());
   }
   return combined;
 }

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 
 namespace offhand::lower {
 namespace {
-
-bool reduces(const graph::Snapshot& snapshot, const FusedValue& fused) {
-  return fused.operation >= 0 && snapshot.operation(fused.operation).kind() == graph::Kind::reduce;
-}
 
 bool is_transposed(const graph::Layout& layout) {
   std::int64_t outer_gap = INT64_MAX;
@@ -49,7 +46,7 @@ ReductionKernel examine(const Context& context, const Group& group) {
   };
 
   const auto keeps_order = [&](const FusedValue& fused) {
-    return reduces(context.snapshot, fused) && !context.operation(fused.operation).combiner()->commutative;
+    return fused.combines && !context.operation(fused.operation).combiner()->commutative;
   };
   if (std::ranges::none_of(group.fused_values, keeps_order))
     std::ranges::stable_sort(kernel.reduced_order, std::greater{}, gap);
@@ -58,29 +55,29 @@ ReductionKernel examine(const Context& context, const Group& group) {
   std::int64_t reduced_gap = INT64_MAX;
   for (const int axis : kernel.reduced_order) reduced_gap = std::min(reduced_gap, gap(axis));
   const std::int64_t row_gap = std::abs(rows.inner_stride(0));
-  if (row_gap != 0 && row_gap < reduced_gap && !revisits_rows(context.snapshot, group))
+  if (row_gap != 0 && row_gap < reduced_gap && !revisits_rows(group))
     kernel.shape.columns = rows.inner_extent();
   return kernel;
 }
 
 }  // namespace
 
-bool revisits_rows(const graph::Snapshot& snapshot, const Group& group) {
+bool revisits_rows(const Group& group) {
   std::vector<bool> late(group.fused_values.size());
   for (std::size_t at = 0; at < group.fused_values.size(); ++at) {
     const FusedValue& fused = group.fused_values[at];
     const bool reads_late = std::ranges::any_of(fused.inputs, [&](int input) { return late[input]; });
-    if (reads_late && reduces(snapshot, fused)) return true;
-    late[at] = reads_late || reduces(snapshot, fused) || (fused.leader >= 0 && late[fused.leader]);
+    if (reads_late && fused.combines) return true;
+    late[at] = reads_late || fused.combines || (fused.leader >= 0 && late[fused.leader]);
   }
   return std::ranges::any_of(group.outputs,
                              [&](const Output& output) { return !output.per_row && late[output.fused]; });
 }
 
-Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, bool columns) {
+Group rest_of(const ReductionKernel& first, bool columns) {
   const Group& group = first.group;
   const std::vector<int> reduced = axes_in(group.domain, group.axes);
-  Group rest{graph::Kind::reduce, group.name, group.domain, group.axes};
+  Group rest{.kind = graph::Kind::reduce, .name = group.name, .domain = group.domain, .axes = group.axes, .tables = group.tables};
   for (const int axis : reduced) rest.domain[axis] = 1;
   rest.domain[reduced[0]] = first.pieces;
 
@@ -97,8 +94,8 @@ Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, boo
   for (const Output& output : group.outputs) needed[output.fused] = needed[output.fused] || output.per_row;
   for (std::size_t at = group.fused_values.size(); at-- > 0;) {
     const FusedValue& fused = group.fused_values[at];
-    needed[at] = needed[at] || reduces(snapshot, fused);
-    if (!needed[at] || reduces(snapshot, fused)) continue;
+    needed[at] = needed[at] || fused.combines;
+    if (!needed[at] || fused.combines) continue;
     if (fused.leader >= 0) needed[fused.leader] = true;
     for (const int input : fused.inputs) needed[input] = true;
   }
@@ -111,7 +108,7 @@ Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, boo
     fused.layout = narrowed(fused.layout);
     if (fused.leader >= 0) fused.leader = renamed[fused.leader];
     for (int& input : fused.inputs) {
-      if (reduces(snapshot, fused)) {
+      if (fused.combines) {
         rest.fused_values.push_back({*scratch++, group.fused_values[input].dtype, partial});
         input = static_cast<int>(rest.fused_values.size()) - 1;
       } else {
@@ -128,26 +125,29 @@ Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, boo
   return rest;
 }
 
-void lower_reduction(Context& context, Group group, ChooseSchedule choose) {
-  while (true) {
-    ReductionKernel kernel = examine(context, group);
-    const ReductionSchedule schedule =
-        choose(group.whole_rows > 0 ? ReductionShape{group.whole_rows, kernel.shape.length} : kernel.shape);
-    kernel.pieces = schedule.pieces;
-    if (kernel.pieces == 1) return schedule.write(context, kernel);
+void for_each_stage(Context& context, const Group& whole, ChooseSchedule choose, const StageVisitor& visit) {
+  std::optional<Group> later;
+  for (const Group* group = &whole;; group = &*later) {
+    const auto examined = [&](const Group& stage) {
+      ReductionKernel kernel = examine(context, stage);
+      const ReductionSchedule schedule =
+          choose(stage.whole_rows > 0 ? ReductionShape{stage.whole_rows, kernel.shape.length} : kernel.shape);
+      kernel.pieces = schedule.pieces;
+      return std::pair(std::move(kernel), schedule);
+    };
+    if (const auto [kernel, schedule] = examined(*group); kernel.pieces == 1) return visit(kernel, schedule);
 
-    for (const FusedValue& fused : group.fused_values) {
-      if (!reduces(context.snapshot, fused)) continue;
-      for (const int input : fused.inputs) {
-        const std::int64_t bytes =
-            kernel.shape.rows * kernel.pieces * size_of(group.fused_values[input].dtype);
-        kernel.partials.push_back(context.add_scratch(bytes));
+    Group first = *group;
+    auto [kernel, schedule] = examined(first);
+    for (const FusedValue& fused : first.fused_values) {
+      for (std::size_t input = 0; fused.combines && input < fused.inputs.size(); ++input) {
+        const DType dtype = first.fused_values[fused.inputs[input]].dtype;
+        kernel.partials.push_back(context.add_scratch(kernel.shape.rows * kernel.pieces * size_of(dtype)));
       }
     }
-    Group rest = rest_of(context.snapshot, kernel, schedule.columns);
-    std::erase_if(group.outputs, [](const Output& output) { return output.per_row; });
-    schedule.write(context, kernel);
-    group = std::move(rest);
+    later = rest_of(kernel, schedule.columns);
+    std::erase_if(first.outputs, [](const Output& output) { return output.per_row; });
+    visit(kernel, schedule);
   }
 }
 

@@ -32,15 +32,19 @@ struct ReductionSchedule {
   std::int64_t pieces = 1;
   bool columns = false;
   std::function<void(Context&, const ReductionKernel&)> write;
+  /// All that a flexible kernel takes from the shape, beside its extents. Empty if it cannot be flexible.
+  Shape size_class;
 };
 
 using ChooseSchedule = ReductionSchedule (*)(const ReductionShape&);
 
-void lower_reduction(Context& context, Group group, ChooseSchedule choose);
+/// Adds the scratch buffers to the context, and shows each kernel in turn.
+using StageVisitor = std::function<void(const ReductionKernel&, const ReductionSchedule&)>;
+void for_each_stage(Context& context, const Group& whole, ChooseSchedule choose, const StageVisitor& visit);
 
 /// Whether some point needs the result of its row.
-bool revisits_rows(const graph::Snapshot& snapshot, const Group& group);
+bool revisits_rows(const Group& group);
 /// The group that reduces the partial results, and computes what follows from them.
-Group rest_of(const graph::Snapshot& snapshot, const ReductionKernel& first, bool columns);
+Group rest_of(const ReductionKernel& first, bool columns);
 
 }  // namespace offhand::lower

@@ -91,7 +91,7 @@ void lower_elementwise(Context& context, const Group& group) {
   Writer writer(context, group, "", 1);
   Body body(writer);
   const Axes axes = body.axes_in_store_order();
-  if (!is_wide(context.target)) {
+  if (!context.is_flexible && !is_wide(context.target)) {
     const std::optional<Transposition> transposition = find_transposition(group, body, axes);
     if (transposition && transposition->cross.size() >= 8) return write_tiled(writer, body, *transposition);
 
@@ -99,7 +99,7 @@ void lower_elementwise(Context& context, const Group& group) {
     if (axes.rank() > 1 && axes.inner_extent() < shortest_line && axes.size() >= many_points &&
         !body.is_bulky())
       return write_short_lines(writer, body, axes);
-  } else if (axes.size() >= context.target.processors && axes.size() <= INT32_MAX && !body.is_bulky()) {
+  } else if (!context.is_flexible && axes.size() >= context.target.processors && axes.size() <= INT32_MAX && !body.is_bulky()) {
     return write_batched(writer, body, axes);
   }
   const auto run = [&](ir::Value, const Point& point) { body.run(point); };

@@ -3,6 +3,7 @@
 
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
+#include "lower/patterns/short_row.hpp"
 
 namespace offhand::lower::tasks {
 namespace {
@@ -17,9 +18,11 @@ std::int64_t column_piece_length(const ReductionShape& shape) {
   return blocks < many_blocks && shape.rows * shape.length >= 1 << 20 ? longest / 4 : longest;
 }
 
+bool has_streams(const ReductionShape& shape) { return shape.rows * shape.length >= 1 << 20; }
+
 /// How many parts of a piece advance together: memory serves several streams faster than one.
 int streams_of(const ReductionShape& shape, const Fold& fold) {
-  return fold.commutative() && shape.rows * shape.length >= 1 << 20 ? 4 : 1;
+  return fold.commutative() && has_streams(shape) ? 4 : 1;
 }
 
 void write_columns(Context& context, const ReductionKernel& kernel) {
@@ -98,57 +101,23 @@ void write_columns(Context& context, const ReductionKernel& kernel) {
 }
 
 void write_short(Context& context, const ReductionKernel& kernel) {
-  Writer writer(context, kernel.group, "", 1);
+    Writer writer(context, kernel.group, "", 1);
   Body body(writer);
-  const std::int64_t length = kernel.shape.length;
   // With the length a literal, a compiler turns the strided loads into whole vectors and shuffles.
-  const bool unrolled = length <= longest_unrolled && !body.is_bulky();
-  const Space along(writer, DType::int64, body.axes(kernel.reduced_order));
-  const std::vector<Pass> passes = passes_of(writer, body);
-
-  const auto reduce_row = [&](ir::Value row, const Point& start) {
-    Known row_known = body.nothing_known();
-    // Unrolled, what one pass knows of a point serves the later ones.
-    std::vector<Known> point_known(unrolled ? length : 0, row_known);
-    for (const Pass& pass : passes) {
-      body.compute(row_known, pass.hoisted, start);
-      const auto add = [&](const Tuple& total, ir::Value position, Known& known) {
-        const Point point = start + along.at(position);
-        for (std::size_t fused = 0; fused < known.size(); ++fused) {
-          if (row_known[fused].real) known[fused] = row_known[fused];
-        }
-        body.compute(known, pass.roots, point);
-        body.finish(known, pass.outputs, point);
-        return pass.fold.combine(total, pass.fold.take_inputs(known));
-      };
-      Tuple total = pass.fold.identity();
-      if (unrolled) {
-        for (std::int64_t position = 0; position < length; ++position)
-          total = add(total, row.like(position), point_known[position]);
-      } else {
-        const TupleVariable running(total);
-        writer.loop(0, along.count(), 1, [&](ir::Value position) {
-          Known known = body.nothing_known();
-          running.set(add(running.get(), position, known));
-        });
-        total = running.get();
-      }
-      pass.fold.give_results(row_known, total);
-    }
-    body.finish(row_known, row_outputs_of(kernel.group), start);
-  };
-  const double cost = body.cost * static_cast<double>(length);
-  writer.launch(
-      share_out(writer, body, body.axes(~kernel.group.axes), cost, unrolled ? length : 1, reduce_row),
-      body.work());
+  const ShortRow row(writer, body, kernel, DType::int64, longest_unrolled);
+  const double cost = body.cost * static_cast<double>(kernel.shape.length);
+  const auto reduce = [&](ir::Value, const Point& start) { row.reduce(start); };
+  writer.launch(share_out(writer, body, body.axes(~kernel.group.axes), cost, std::max<std::int64_t>(row.unrolled_length(), 1), reduce),
+                body.work());
 }
 
 }  // namespace
 
 ReductionSchedule reduce_columns(const ReductionShape& shape) {
-  return {ceil_divide(shape.length, column_piece_length(shape)), true, write_columns};
+  return {ceil_divide(shape.length, column_piece_length(shape)), true, write_columns,
+ {1, ceil_divide(shape.rows, strip_rows), column_piece_length(shape), has_streams(shape) ? 1 : 0}};
 }
 
-ReductionSchedule reduce_short(const ReductionShape& /*shape*/) { return {1, false, write_short}; }
+ReductionSchedule reduce_short(const ReductionShape& /*shape*/) { return {1, false, write_short, {2}}; }
 
 }  // namespace offhand::lower::tasks

@@ -18,6 +18,14 @@ std::int64_t row_piece_length(const ReductionShape& shape) {
   return most_lanes * chain * (shape.rows >= many_rows ? chain : chain / 4);
 }
 
+int levels_of(const ReductionShape& shape) {
+  return std::bit_width(static_cast<std::uint64_t>(std::clamp<std::int64_t>(shape.length / 8, 16, most_lanes))) - 1;
+}
+
+bool is_modest(const ReductionShape& shape) {
+  return shape.length >= modest_lanes && shape.length <= modest_lanes * chain && shape.rows >= many_rows;
+}
+
 class AlongRows {
  public:
   AlongRows(Context& context, const ReductionKernel& kernel)
@@ -28,9 +36,8 @@ class AlongRows {
         // The few columns of a narrow matrix: a stride that the compiler knows becomes loads and shuffles.
         walk_(writer_, body_, body_.axes(kernel.reduced_order),
               kernel.shape.columns <= 4 ? kernel.shape.columns : 1) {
-    const std::int64_t lanes = std::clamp<std::int64_t>(kernel.shape.length / 8, 16, most_lanes);
-    levels_ = writer_.argument(DType::int64, std::bit_width(static_cast<std::uint64_t>(lanes)) - 1);
-    lanes_ = levels_.like(1) << levels_;
+    levels_ = writer_.argument(DType::int64, levels_of(kernel.shape));
+lanes_ = levels_.like(1) << levels_;
   }
 
   void write() {
@@ -64,7 +71,7 @@ class AlongRows {
       }
       body_.finish(known, row_outputs_of(kernel_.group), start);
     });
-    writer_.launch(ceil_divide(shape.rows, share), body_.work());
+    writer_.launch(writer_.share_among_blocks(rows_.mask(), share), body_.work());
   }
 
  private:
@@ -85,12 +92,9 @@ class AlongRows {
       return {};
     }
     if (!fold.commutative()) return fold_in_order(fold, range, visit);
-    const ReductionShape& shape = kernel_.shape;
-    if (shape.length < modest_lanes || shape.length > modest_lanes * chain || shape.rows < many_rows) {
-      return fold_in_lanes(fold, range, visit);
-    }
+    if (!is_modest(kernel_.shape)) return fold_in_lanes(fold, range, visit);
 
-    const Axes axes = body_.axes(kernel_.reduced_order);
+const Axes axes = body_.axes(kernel_.reduced_order);
     if (pass.outputs.empty() && axes.rank() == 1) {
       const Space along(writer_, DType::int64, axes);
       return fold_modest_row(fold, [&](ir::Value position) { return visit(position, along.at(position)); });
@@ -207,7 +211,8 @@ class AlongRows {
 
 ReductionSchedule reduce_rows(const ReductionShape& shape) {
   return {ceil_divide(shape.length, row_piece_length(shape)), false,
-          [](Context& context, const ReductionKernel& kernel) { AlongRows(context, kernel).write(); }};
+          [](Context& context, const ReductionKernel& kernel) { AlongRows(context, kernel).write(); },
+ {0, row_piece_length(shape), levels_of(shape), is_modest(shape) ? 1 : 0}};
 }
 
 }  // namespace offhand::lower::tasks

@@ -17,7 +17,7 @@ constexpr std::int64_t most_bytes = 4 << 20;
 
 RowCache::RowCache(Writer& writer, const Body& body, std::span<const Pass> passes, std::int64_t length) {
   const std::int64_t room = length <= small_room ? small_room : large_room;
-  if (length > room) return;
+  if (length > room || writer.context.is_flexible) return;
   const std::vector<FusedValue>& fused_values = writer.group.fused_values;
   std::vector<const Pass*> makers(fused_values.size());
   std::int64_t bytes = 0;

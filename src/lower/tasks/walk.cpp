@@ -7,7 +7,7 @@ namespace offhand::lower::tasks {
 Walk::Walk(Writer& writer, const Body& body, const Axes& axes, std::int64_t literal_unit)
     : writer_(writer),
       by_lines_(axes.rank() > 1 && axes.inner_extent() >= shortest_line),
-      count_(writer.argument(DType::int64, axes.size())),
+      count_(writer.argument(DType::int64, axes.size(), Dependent::On::extent, axes.mask())),
       // Vector units divide 32-bit indices, but not 64-bit ones.
       lanes_(writer, axes.rank() > 1 && !by_lines_ ? body.narrowest_index : DType::int64,
              by_lines_ ? axes.only(axes.rank() - 1) : axes, literal_unit),
@@ -50,13 +50,13 @@ std::int64_t share_out(Writer& writer, const Body& body, const Axes& axes, doubl
     const Space space(writer, axes.rank() > 1 ? body.narrowest_index : DType::int64, axes, literal_unit);
     const ir::Value position = writer.block_index();
     visitor(position, space.at(position));
-    return axes.size();
+    return writer.share_among_blocks(axes.mask(), 1);
   }
   const Walk walk(writer, body, axes, literal_unit);
   const std::int64_t share = items_per_block(target, axes.size(), cost);
   const Range range = share_of(writer.block_index(), writer.argument(DType::int64, share), walk.count());
   walk(range.begin, range.end, visitor);
-  return ceil_divide(axes.size(), share);
+  return writer.share_among_blocks(axes.mask(), share);
 }
 
 }  // namespace offhand::lower::tasks

@@ -101,8 +101,9 @@ void write(const Call& call, const graph::View& target) {
   GraphInputs inputs(call, target.node->device);
   graph::Operation operation;
   inputs.fill(operation, target.layout.shape);
-  std::vector<graph::View> targets = {target};
-  exec::write(std::move(operation), std::move(targets), inputs.take_temporaries());
+  // The target's handle may be among the temporaries.
+  const graph::Handle held(target);
+  exec::write(std::move(operation), {&held.view(), 1}, inputs.take_temporaries());
 }
 
 void write_converted(const graph::View& target, const Operand& source, const char* operation) {

@@ -131,7 +131,7 @@ class Invocation {
       }
     }
     release(arguments_);
-    exec::write(std::move(recorded_), std::move(targets), std::move(temporaries));
+    exec::write(std::move(recorded_), targets, std::move(temporaries));
   }
 
  private:

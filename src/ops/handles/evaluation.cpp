@@ -26,6 +26,7 @@ void sync() {
 }
 
 Stats stats() {
+  exec::start_writes();
   const runtime::Counters& counters = runtime::counters;
   return {counters.kernels_launched, counters.kernels_compiled, counters.bytes_to_device,
           counters.bytes_to_host,    counters.bytes_in_use,     counters.peak_bytes};

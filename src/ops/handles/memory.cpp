@@ -10,6 +10,7 @@
 #include "ops/handles/arrays.hpp"
 #include "runtime/memory/allocator.hpp"
 #include "runtime/streams/stream_tracker.hpp"
+#include "exec/exec.hpp"
 
 namespace offhand {
 namespace {
@@ -90,13 +91,16 @@ void advise(const AnyArray& array, Advice advice) {
   exec::advise(view, advice);
 }
 
+// Each write starts on the stream that it was recorded in.
 Stream::Stream() noexcept : outer_(runtime::current_stream) {
+  exec::start_writes();
   static constinit std::atomic<unsigned> scopes = 0;
   do {
     runtime::current_stream = 1 + static_cast<int>(scopes++ % runtime::stream_count);
   } while (runtime::current_stream == outer_);
 }
 
-Stream::~Stream() { runtime::current_stream = outer_; }
+Stream::~Stream() { exec::start_writes();
+ runtime::current_stream = outer_; }
 
 }  // namespace offhand

@@ -1,5 +1,4 @@
-// What the operations that move elements share. They are traced functions of each result's coordinates, so
-// they fuse with their readers and need nothing from a back end.
+// What the operations that are traced functions of their coordinates share.
 #pragma once
 
 #include <vector>

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "exec/exec.hpp"
-#include "exec/faults/failed.hpp"
+
 #include "offhand/detail/rearranging.hpp"
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/rearranging/coordinates.hpp"
+#include "ops/rearranging/rearrangement.hpp"
 
 namespace offhand::detail {
 namespace {
@@ -15,8 +16,10 @@ using Arrays = std::span<const AnyArray>;
 
 /// That one kernel picks among.
 constexpr std::size_t most_parts = 8;
-/// A part with this many elements pays for a launch of its own.
-constexpr std::int64_t large_part = 1 << 16;
+/// From this many elements, a part pays for blocks of its own.
+constexpr std::int64_t small_part = 256;
+/// Rows of fewer elements are the components of a point, which are best computed together.
+constexpr std::int64_t narrow_row = 32;
 
 bool is_stored(const AnyArray& array) { return ops::view_of(array, "concat").node->stored; }
 
@@ -44,31 +47,39 @@ AnyArray join_lazily(Arrays parts, std::size_t axis, DType dtype, const char* op
   if (parts.size() == 1) return ops::converted(parts[0], dtype, operation);
   Shape shape = parts[0].shape();
   shape[axis] = length_of(parts, axis);
-  const auto body = [&](AnyValues at) {
+  const auto element = [&](Arrays tables, AnyValues at) {
     const AnyValue result = new_variable(scalar_of(false), dtype);
-    load_from(parts, axis, 0, at, result);
-    return std::vector{result};
+    load_from(tables, axis, 0, at, result);
+    return result;
   };
-  const std::vector<AnyArray> coordinates = ops::coordinates(
-      shape, ops::coordinate_type(std::ranges::max(shape)), *ops::view_of(parts[0], operation).node->device);
-  return std::move(ops::map(ops::operands_of(coordinates), body, operation)[0]);
+  const auto windows = [&] {
+    const Shape origin = std::vector<std::int64_t>(shape.size());
+    std::vector<graph::Window> all;
+    for (Shape corner = origin; const AnyArray& part : parts) {
+      if (part.dtype() == dtype) all.push_back({corner, part.shape(), static_cast<int>(&part - parts.data()), origin});
+      corner[axis] += part.shape()[axis];
+    }
+    return all;
+  };
+  return ops::rearrange({operation, shape, dtype, parts, {static_cast<std::int64_t>(axis)}}, element, windows);
 }
 
-/// Small stored parts go several to a kernel. Any other has its own, which fuses with what computes it.
+/// Small stored parts go several to a function. Any other is written to its place by what computes it.
 AnyArray join_by_writing(Arrays parts, std::size_t axis, const Shape& shape, DType dtype, Device device,
                          const char* operation) {
-  AnyArray whole = make_empty(shape, dtype, {device});
-  const auto is_small = [](const AnyArray& part) { return part.size() < large_part && is_stored(part); };
+  AnyArray whole = ops::wrap(exec::declare(dtype, shape, Access::device(device)));
+  const auto is_small = [](const AnyArray& part) { return part.size() < small_part && is_stored(part); };
   for (std::int64_t start = 0; !parts.empty();) {
     std::size_t count = 1;
     while (count < std::min(parts.size(), most_parts) && is_small(parts[0]) && is_small(parts[count]))
       ++count;
     const std::int64_t end = start + length_of(parts.first(count), axis);
-    assign(ops::part_of(whole, axis, start, end), join_lazily(parts.first(count), axis, dtype, operation));
+    const AnyArray source = count == 1 ? ops::in_type(parts[0], dtype, operation) : join_lazily(parts.first(count), axis, dtype, operation);
+    const AnyArray place = ops::part_of(whole, axis, start, end);
+    exec::fill(graph::copy_operation(operation, ops::view_of(source, operation)), ops::view_of(place, operation));
     parts = parts.subspan(count);
     start = end;
   }
-  exec::mark_as_new(ops::view_of(whole, operation));
   return whole;
 }
 
@@ -96,7 +107,7 @@ AnyArray join(Arrays arrays, std::int64_t given_axis, DType dtype, const char* o
   const std::size_t axis = ops::normalize_axis(given_axis, shape.size(), operation);
   shape[axis] = 0;
   std::vector<AnyArray> parts;
-  std::int64_t pending = 0;
+  
   for (const AnyArray& array : arrays) {
     Shape expected = shape;
     const Shape& found = ops::view_of(array, operation).layout.shape;
@@ -110,13 +121,14 @@ AnyArray join(Arrays arrays, std::int64_t given_axis, DType dtype, const char* o
       throw ShapeError(fmt::format("{}: axis {} would have 2^63 elements or more", operation, axis));
     ops::check_shape(shape, dtype, operation);
     if (array.size() > 0) parts.push_back(array);
-    if (exec::can_fuse_into_write(ops::view_of(array, operation))) pending += array.size();
+    
   }
 
   const Device device = common_device(arrays, operation);
   if (parts.empty()) return make_empty(shape, dtype, {device});
-  // A lazy join loads its parts, so it would store the pending ones only to copy them.
-  const bool lazy = parts.size() == 1 || (parts.size() <= most_parts && pending <= element_count(shape) / 2);
+  const std::int64_t row = element_count(std::span(shape.begin() + axis, shape.end()));
+  const bool has_components = row < narrow_row && element_count(shape) / row >= small_part;
+const bool lazy = parts.size() == 1 || (parts.size() <= most_parts && !has_components);
   return lazy ? join_lazily(parts, axis, dtype, operation)
               : join_by_writing(parts, axis, shape, dtype, device, operation);
 }

@@ -10,6 +10,7 @@
 #include "offhand/sorting.hpp"
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/rearranging/coordinates.hpp"
+#include "ops/rearranging/rearrangement.hpp"
 
 namespace offhand::detail {
 namespace {
@@ -20,26 +21,26 @@ using ops::WideInteger;
 /// The array's coordinate along an axis, from the result's.
 using Source = Callback<AnyValue(std::size_t axis, AnyValue position)>;
 
-AnyArray generate(const AnyArray& array, const Shape& shape, Callback<AnyValue(AnyValues)> element,
-                  const char* operation) {
-  ops::check_shape(shape, array.dtype(), operation);
-  std::int64_t largest = 0;
-  for (const std::int64_t extent : shape) largest = std::max(largest, extent);
-  const std::vector<AnyArray> coordinates =
-      ops::coordinates(shape, ops::coordinate_type(largest), *ops::view_of(array, operation).node->device);
-  const auto body = [&](AnyValues at) { return std::vector{element(at.first(shape.size()))}; };
-  return std::move(ops::map(ops::operands_of(coordinates), body, operation)[0]);
-}
+using Windows = Callback<std::vector<graph::Window>()>;
+using Parameters = std::vector<std::int64_t>;
 
-AnyArray remap(const AnyArray& array, const Shape& shape, Source source, const char* operation) {
+
+
+AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters, Source source, const char* operation,
+               Windows windows) {
   ops::check_shape(shape, array.dtype(), operation);
   if (element_count(shape) == 0) return make_empty(shape, array.dtype(), {array.device()});
-  const auto element = [&](AnyValues at) {
+  if (shape.empty()) return ops::converted(array, array.dtype(), operation);
+  const auto element = [&](std::span<const AnyArray> tables, AnyValues at) {
     std::vector<AnyValue> from;
     for (std::size_t axis = 0; axis < at.size(); ++axis) from.push_back(source(axis, at[axis]));
-    return ops::load_trusted(array, from);
+    return ops::load_trusted(tables[0], from);
   };
-  return generate(array, shape, element, operation);
+  return ops::rearrange({operation, shape, array.dtype(), {&array, 1}, std::move(parameters)}, element, windows);
+}
+
+AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters, Source source, const char* operation) {
+  return remap(array, shape, std::move(parameters), source, operation, [] { return std::vector<graph::Window>(); });
 }
 
 std::int64_t as_extent(WideInteger extent, std::size_t axis, const char* operation) {
@@ -96,9 +97,10 @@ struct PaddedAxis {
 };
 
 AnyArray pad_with_constant(const AnyArray& array, const Shape& shape, std::span<const PaddedAxis> axes,
-                           Scalar value) {
+                           Scalar value, Parameters parameters, Windows windows) {
   if (array.size() == 0) return make_full(shape, value, value.dtype, {array.device()});
-  const auto element = [&](AnyValues at) {
+  parameters.insert(parameters.end(), {static_cast<std::int64_t>(value.real), static_cast<std::int64_t>(value.imag)});
+  const auto element = [&](std::span<const AnyArray> tables, AnyValues at) {
     std::vector<AnyValue> from(at.begin(), at.end());
     std::optional<AnyValue> inside;
     for (std::size_t axis = 0; axis < at.size(); ++axis) {
@@ -108,10 +110,10 @@ AnyArray pad_with_constant(const AnyArray& array, const Shape& shape, std::span<
       inside = inside ? compute(Op::logical_and, *inside, within) : within;
     }
     const AnyValue result = new_variable(value, value.dtype);
-    trace_when(inside.value(), [&] { assign_variable(result, ops::load_trusted(array, from)); });
+    trace_when(inside.value(), [&] { assign_variable(result, ops::load_trusted(tables[0], from)); });
     return result;
   };
-  return generate(array, shape, element, "pad");
+  return ops::rearrange({"pad", shape, array.dtype(), {&array, 1}, std::move(parameters)}, element, windows);
 }
 
 /// `counts` holds int64.
@@ -172,11 +174,15 @@ AnyArray pad_array(const AnyArray& array, const Shape& before, const Shape& afte
   }
   ops::check_shape(shape, array.dtype(), name);
   if (shape == array.shape()) return ops::converted(array, array.dtype(), name);
+  Shape corner;
+  for (const PaddedAxis& axis : axes) corner.push_back(axis.before);
+  Parameters parameters(corner.begin(), corner.end());
+  parameters.push_back(static_cast<int>(mode));
+  const auto inside = [&] { return std::vector<graph::Window>{{corner, array.shape(), 0, Parameters(shape.size())}}; };
   if (mode == Pad::constant)
-    return pad_with_constant(array, shape, axes, ops::adopt_number(value, array.dtype(), name));
-  return remap(
-      array, shape, [&](std::size_t axis, AnyValue position) { return axes[axis].source(mode, position); },
-      name);
+    return pad_with_constant(array, shape, axes, ops::adopt_number(value, array.dtype(), name), std::move(parameters), inside);
+  const auto source = [&](std::size_t axis, AnyValue position) { return axes[axis].source(mode, position); };
+  return remap(array, shape, std::move(parameters), source, name, inside);
 }
 
 AnyArray roll_array(const AnyArray& array, const Shape& shifts, const Axes& axes) {
@@ -198,12 +204,25 @@ AnyArray roll_array(const AnyArray& array, const Shape& shifts, const Axes& axes
     std::optional<WideInteger>& total = totals[ops::normalize_axis(axes.listed()[at], shape.size(), name)];
     total = total.value_or(0) + shifts[at % shifts.size()];
   }
+  // How far ahead each element finds its source, or -1 along an axis that is not listed.
+  Parameters ahead(shape.size(), -1);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (totals[axis] && shape[axis] > 0) ahead[axis] = floor_remainder(-*totals[axis], shape[axis]);
+  }
   const auto source = [&](std::size_t axis, AnyValue position) {
-    const std::optional<WideInteger>& total = totals[axis];
-    if (!total) return position;
-    return wrap_once(compute(Op::add, position, floor_remainder(-*total, shape[axis])), shape[axis]);
+    return ahead[axis] < 0 ? position : wrap_once(compute(Op::add, position, ahead[axis]), shape[axis]);
   };
-  return remap(array, shape, source, name);
+  const auto larger_side = [&] {
+    graph::Window window{Parameters(shape.size()), shape, 0, Parameters(shape.size())};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::int64_t behind = shape[axis] - ahead[axis];
+      if (ahead[axis] <= 0) continue;
+      window.shape[axis] = std::max(ahead[axis], behind);
+      (ahead[axis] > behind ? window.corner[axis] : window.table_corner[axis]) = std::min(ahead[axis], behind);
+    }
+    return element_count(window.shape) >= array.size() / 8 * 7 ? std::vector{window} : std::vector<graph::Window>();
+  };
+  return remap(array, shape, ahead, source, name, larger_side);
 }
 
 AnyArray tile_array(const AnyArray& array, const Shape& repetitions) {
@@ -227,7 +246,7 @@ AnyArray tile_array(const AnyArray& array, const Shape& repetitions) {
     return shape[axis] == extents[axis] ? position
                                         : divided(Op::truncating_remainder, position, extents[axis]);
   };
-  return remap(table, shape, source, name);
+  return remap(table, shape, {}, source, name);
 }
 
 AnyArray repeat_array(const AnyArray& array, const Operand& counts, std::optional<std::int64_t> axis) {
@@ -251,7 +270,7 @@ AnyArray repeat_array(const AnyArray& array, const Operand& counts, std::optiona
     return other == along ? divided(Op::truncating_divide, position, static_cast<std::int64_t>(count))
                           : position;
   };
-  return remap(table, shape, source, name);
+  return remap(table, shape, {}, source, name);
 }
 
 }  // namespace offhand::detail

@@ -6,6 +6,7 @@
 
 #include "ir/passes/passes.hpp"
 #include "offhand/errors.hpp"
+#include <unordered_set>
 
 namespace offhand::runtime {
 
@@ -18,22 +19,24 @@ std::shared_ptr<Executable> ExecutableCache::find_or_compile(const ir::Kernel& k
   return add({std::move(identity), backend_.compile(ir::optimize(kernel))}).executable;
 }
 
-void ExecutableCache::compile_missing(std::span<const ir::Kernel* const> kernels) {
-  constexpr std::size_t most_threads = 8;
-  std::unordered_map<std::string, const ir::Kernel*> distinct;
+std::vector<ir::Kernel> ExecutableCache::missing(std::span<const ir::Kernel* const> kernels) const {
+  std::unordered_set<std::string> met;
+  std::vector<ir::Kernel> distinct;
   for (const ir::Kernel* kernel : kernels) {
-    if (std::string identity = ir::identity_of(*kernel); !by_identity_.contains(identity))
-      distinct.emplace(std::move(identity), kernel);
+    std::string identity = ir::identity_of(*kernel);
+    if (!by_identity_.contains(identity) && met.insert(std::move(identity)).second) distinct.push_back(*kernel);
   }
-  std::vector<Entry> entries;
-  entries.reserve(distinct.size());
-  for (const auto& missing : distinct) entries.push_back({missing.first});
+  return distinct;
+}
 
+std::vector<ExecutableCache::Entry> ExecutableCache::compile_all(std::span<const ir::Kernel> kernels) const {
+  constexpr std::size_t most_threads = 8;
+  std::vector<Entry> entries(kernels.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     try {
       for (std::size_t at = next++; at < entries.size(); at = next++)
-        entries[at].executable = backend_.compile(ir::optimize(*distinct.at(entries[at].identity)));
+        entries[at] = {ir::identity_of(kernels[at]), backend_.compile(ir::optimize(kernels[at]))};
     } catch (const Error&) {
       next = entries.size();
     }
@@ -43,8 +46,12 @@ void ExecutableCache::compile_missing(std::span<const ir::Kernel* const> kernels
     helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
   work();
   for (std::future<void>& helper : helpers) helper.get();
+  return entries;
+}
+
+void ExecutableCache::add_all(std::vector<Entry> entries) {
   for (Entry& entry : entries) {
-    if (entry.executable) add(std::move(entry));
+    if (entry.executable && !by_identity_.contains(entry.identity)) add(std::move(entry));
   }
 }
 

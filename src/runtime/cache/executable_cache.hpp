@@ -19,15 +19,19 @@ class ExecutableCache {
   ExecutableCache(Backend& backend, Queue& queue) : backend_(backend), queue_(queue) {}
 
   std::shared_ptr<Executable> find_or_compile(const ir::Kernel& kernel);
-  /// On several threads. What fails here is left for `find_or_compile` to try again and report.
-  void compile_missing(std::span<const ir::Kernel* const> kernels);
-
- private:
   struct Entry {
     std::string identity;
     std::shared_ptr<Executable> executable;
   };
 
+  /// Each distinct one, once.
+  std::vector<ir::Kernel> missing(std::span<const ir::Kernel* const> kernels) const;
+  /// On several threads, and with no need of the device's lock. What fails here is left for `find_or_compile` to
+  /// try again and report.
+  std::vector<Entry> compile_all(std::span<const ir::Kernel> kernels) const;
+  void add_all(std::vector<Entry> entries);
+
+ private:
   const Entry& add(Entry entry);
   void make_room();
 

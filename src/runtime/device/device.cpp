@@ -68,8 +68,27 @@ std::shared_ptr<Executable> Device::executable(const ir::Kernel& kernel) {
 
 void Device::compile_ahead(std::span<const ir::Kernel* const> kernels) {
   const std::lock_guard lock(mutex_);
-  if (kernels.size() > 1 && backend().abilities().concurrent_compiles)
-    opened().executables.compile_missing(kernels);
+  if (kernels.size() < 2) return;
+  ExecutableCache& cache = opened().executables;
+  cache.add_all(cache.compile_all(uncompiled(kernels)));
+}
+
+std::vector<ir::Kernel> Device::uncompiled(std::span<const ir::Kernel* const> kernels) {
+  if (!backend().abilities().concurrent_compiles) return {};
+  return opened().executables.missing(kernels);
+}
+
+void Device::compile_unlocked(std::span<const ir::Kernel> kernels) {
+  struct Unlocked {
+    explicit Unlocked(std::recursive_mutex& mutex) : mutex(mutex) { mutex.unlock(); }
+    ~Unlocked() { mutex.lock(); }
+    std::recursive_mutex& mutex;
+  };
+  ExecutableCache& cache = opened().executables;
+  cache.add_all([&] {
+    const Unlocked unlocked(mutex_);
+    return cache.compile_all(kernels);
+  }());
 }
 
 void Device::before_fork() {

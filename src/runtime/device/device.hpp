@@ -55,6 +55,11 @@ class Device {
   /// Before `executable` is asked for each of these: compiles them side by side, if the back end can.
   void compile_ahead(std::span<const ir::Kernel* const> kernels);
 
+  /// Copies of those that `compile_unlocked` would have to compile.
+  std::vector<ir::Kernel> uncompiled(std::span<const ir::Kernel* const> kernels);
+  /// Hold the mutex. Other threads may take it meanwhile. What fails is left for `executable` to report.
+  void compile_unlocked(std::span<const ir::Kernel> kernels);
+
   /// The steps of a `fork`. The forking thread holds `mutex()` before the first.
   void before_fork();
   void after_fork_in_parent();

@@ -38,6 +38,7 @@ constinit thread_local int fork_depth = 0;
 
 void before_fork() {
   if (fork_depth++ > 0) return;
+  if (void (*const work)() = work_before_fork) work();
   // Other threads take these locks in any order, so wait for one only while holding no other.
   std::unique_lock<std::recursive_mutex> awaited;
   while (Device* busy = try_lock_everything()) {

@@ -20,4 +20,7 @@ std::vector<Device*> known_devices();
 /// Makes a fork wait for the devices before it runs the handlers of the libraries that are loaded by now.
 void hold_devices_first_at_fork();
 
+/// If it is set, a `fork` calls it before it takes any lock.
+inline constinit std::atomic<void (*)()> work_before_fork = nullptr;
+
 }  // namespace offhand::runtime

@@ -24,7 +24,7 @@ class Planning : public ::testing::Test, public CostModel {
     graph::Snapshot snapshot;
     snapshot.take(std::array{ops::view_of(static_cast<const AnyArray&>(wanted), "plan").node.get()...});
     Lines lines;
-    for (const Group& group : make_groups(snapshot, *this)) lines.push_back(describe(snapshot, group));
+    for (const Group& group : fuse(snapshot, *this).groups) lines.push_back(describe(snapshot, group));
     return lines;
   }
 

@@ -1,4 +1,4 @@
-#include "exec/external_calls.hpp"
+#include "exec/plans/external_calls.hpp"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,107 @@
+#include "exec/plans/pacing.hpp"
+
+#include <algorithm>
+
+#include "plan/recurrence.hpp"
+
+namespace offhand::exec {
+namespace {
+
+using graph::Snapshot;
+using planning::Recurrence;
+
+/// With more, it is a loop over elements or rows rather than a few boundaries.
+constexpr int most_minor_writes = 32;
+/// Any number of rounds is made of its powers, so a loop has two or three kernels.
+constexpr int radix = 8;
+constexpr int most_weight_of_chunk = 512;
+/// A loop that is read at a steady interval gets one kernel for the interval.
+constexpr int steady_repeats = 2;
+
+Cut cut_of(const Snapshot& snapshot, std::span<const int> values) {
+  Cut cut;
+  for (const int value : values) cut.emplace_back(owner_of(*snapshot.values[value].node));
+  return cut;
+}
+
+/// Without `finishes`, only whole chunks of the largest size.
+Cuts cut_in_chunks(const Snapshot& snapshot, const Recurrence& loop, bool are_alike, bool finishes) {
+  int chunk = 1;
+  while (are_alike && !loop.writes && chunk * radix * loop.weight <= most_weight_of_chunk && chunk * radix <= loop.rounds) chunk *= radix;
+  Cuts cuts;
+  if (loop.has_prologue) cuts.in_order.push_back(cut_of(snapshot, loop.values_after(0, 0)));
+  for (int done = 0; chunk > 0; chunk = finishes ? chunk / radix : 0) {
+    while (done + chunk <= loop.rounds) cuts.in_order.push_back(cut_of(snapshot, loop.values_after(done += chunk, chunk)));
+  }
+  return cuts;
+}
+
+graph::LoopMark mark_in(const Snapshot& snapshot) {
+  for (const Snapshot::Value& value : snapshot.values) {
+    if (value.node != nullptr && value.node->loop.phase != 0) return value.node->loop;
+  }
+  return {};
+}
+
+void set_marks(const Snapshot& snapshot, const graph::LoopMark& mark) {
+  for (const Snapshot::Value& value : snapshot.values) {
+    if (value.node != nullptr && (value.operation >= 0 || value.node->loop.phase != 0)) value.node->loop = mark;
+  }
+}
+
+Cuts cut_moving_writes(const Snapshot& snapshot) {
+  Cuts cuts = cut_at_each_write(snapshot);
+  cuts.are_moving_writes = true;
+  return cuts;
+}
+
+bool has_few_minor_writes(const Snapshot& snapshot, const Recurrence& loop) {
+  return loop.rounds > 1 && snapshot.minor_updates <= most_minor_writes * (loop.rounds + 1);
+}
+
+}  // namespace
+
+std::shared_ptr<graph::Node> owner_of(const graph::Node& node) {
+  const std::vector<std::weak_ptr<graph::Node>>& links = node.producer->operand(0).node->readers;
+  for (auto link = links.rbegin(); link != links.rend(); ++link) {
+    if (std::shared_ptr<graph::Node> reader = link->lock(); reader.get() == &node) return reader;
+  }
+  internal_error("a pending node is not among its operand's readers");
+}
+
+Cuts cut_at_each_write(const Snapshot& snapshot) {
+  Cuts cuts;
+  for (const Snapshot::Entry& entry : snapshot.operations) {
+    if (entry.operation->kind() == graph::Kind::update) cuts.in_order.push_back(cut_of(snapshot, std::array{entry.first_value}));
+  }
+  return cuts;
+}
+
+Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
+  if (is_restless && snapshot.updates > 1) return cut_moving_writes(snapshot);
+  const graph::LoopMark mark = mark_in(snapshot);
+  const std::optional<Recurrence> loop = Recurrence::find(snapshot, true, mark.phase, true);
+  if (snapshot.minor_updates > most_minor_writes)
+    return loop && has_few_minor_writes(snapshot, *loop) ? cut_in_chunks(snapshot, *loop, true, true) : cut_moving_writes(snapshot);
+  if (!loop) return {};
+
+  // The first time, it may as well be a long formula. It is a time loop once it goes on from its own result.
+  const bool goes_on = loop->phase == mark.phase;
+  const int repeats = !goes_on ? steady_repeats - 1 : loop->rounds == mark.rounds ? mark.repeats + 1 : 0;
+  set_marks(snapshot, {loop->phase, loop->rounds, repeats});
+  return goes_on && repeats < steady_repeats ? cut_in_chunks(snapshot, *loop, true, true) : Cuts{};
+}
+
+Cuts cut_at_limit(const Snapshot& snapshot) {
+  for (const bool by_shape : {true, false}) {
+    const std::optional<Recurrence> loop = Recurrence::find(snapshot, by_shape, mark_in(snapshot).phase, false);
+    if (loop && has_few_minor_writes(snapshot, *loop) && (by_shape || snapshot.updates == 0)) {
+      set_marks(snapshot, {loop->phase});
+      return cut_in_chunks(snapshot, *loop, by_shape, false);
+    }
+    if (snapshot.minor_updates > most_minor_writes || (loop && !by_shape)) return cut_moving_writes(snapshot);
+  }
+  return {};
+}
+
+}  // namespace offhand::exec

@@ -1,0 +1,17 @@
+// Horizontal fusion. Launches that are independent take different blocks of one kernel, and tiny ones that depend on
+// each other run in turn in a single block, with barriers between them.
+#pragma once
+
+#include <span>
+
+#include "lower/program.hpp"
+
+namespace offhand::lower {
+
+/// Adds a program that is to run after `whole`. Scratch buffers are numbered from `values`.
+void append(Program& whole, Program next, int values);
+
+/// `buffer_of` tells which values share their memory.
+void merge_launches(Program& program, std::span<const int> buffer_of, const ir::Target& target);
+
+}  // namespace offhand::lower
