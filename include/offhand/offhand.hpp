@@ -7,6 +7,7 @@
 #include "offhand/errors.hpp"
 #include "offhand/evaluation.hpp"
 #include "offhand/indexing.hpp"
+#include "offhand/iterate.hpp"
 #include "offhand/making.hpp"
 #include "offhand/maths.hpp"
 #include "offhand/matmul.hpp"

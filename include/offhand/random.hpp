@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "offhand/array.hpp"
+#include "offhand/detail/iteration.hpp"
 #include "offhand/value.hpp"
 
 namespace offhand {
@@ -118,14 +119,14 @@ class Generator {
   template <detail::Distribution distribution, class T, class... Bounds>
   Array<T> next(const Shape& shape, detail::Operands bounds, const Placement& placement) {
     detail::expect_drawable<distribution, T, Bounds...>();
-    Array<T> drawn(
-        detail::make_random(distribution, detail::dtype_of<T>, shape, seed_, stream_, bounds, placement));
-    ++stream_;
+    Array<T> drawn(detail::make_random(distribution, detail::dtype_of<T>, shape, seed_, stream_.peek(),
+                                       bounds, placement));
+    stream_.advance();
     return drawn;
   }
 
   std::uint64_t seed_;
-  std::uint64_t stream_ = 0;
+  detail::StreamCounter stream_;
 };
 
 }  // namespace random

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "exec/replay/commands.hpp"
+#include "graph/versions.hpp"
 #include "runtime/device/counters.hpp"
 #include "runtime/device/interrupts.hpp"
 #include "runtime/device/launch_log.hpp"
-#include "graph/versions.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -26,11 +27,17 @@ std::vector<graph::Node*> pointers_to(std::span<const std::shared_ptr<graph::Nod
   return pointers;
 }
 
+std::vector<PlanCache> make_caches(runtime::Device& device) {
+  std::vector<PlanCache> caches;
+  for (const Use use : {Use::launched, Use::repeated, Use::guarded}) caches.emplace_back(device, use);
+  return caches;
+}
+
 /// A copy takes the memory of an old version that nothing else reads.
 void elide_copy(graph::Node& node) {
   graph::Node* const source = graph::copied_node(node);
-  if (source == nullptr || !source->superseded || source->producer || node.producer->inputs[0].node.use_count() > 1 ||
-      source->made_by)
+  if (source == nullptr || !source->superseded || source->producer ||
+      node.producer->inputs[0].node.use_count() > 1 || source->made_by)
     return;
   graph::move_storage(node, *source);
   node.stored = true;
@@ -48,14 +55,31 @@ Evaluator::Evaluator(runtime::Device& device)
     : device(device),
       faults(device),
       prints(device, faults),
-      plans_(device),
-      runner_(device, faults, prints) {}
+      caches_(make_caches(device)),
+      plans_(caches_[0]),
+      runner_(device, faults, prints, nullptr) {}
+
+Evaluator::Evaluator(Evaluator& whole, CommandList& commands)
+    : device(whole.device),
+      faults(device),
+      prints(device, faults),
+      reports_at_exit(true),
+      plans_(whole.caches_[static_cast<int>(commands.is_guarded() ? Use::guarded : Use::repeated)]),
+      runner_(device, faults, prints, &commands) {}
+
+Capturing::Capturing(runtime::Device& device, CommandList& commands)
+    : evaluator_(*Evaluator::find(device), commands) {
+  current_ = &evaluator_;
+}
+
+Capturing::~Capturing() { current_ = nullptr; }
 
 Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
   if (snapshot_.operations.empty()) return {};
   if (manner.frugal) keep_nothing(snapshot_);
   // A paged step takes its memory as it runs, so it cannot be part of a longer transaction.
-  if (may_cut && snapshot_.updates > 1 && (manner.frugal || snapshot_.is_paged)) return {cut_at_each_write(snapshot_)};
+  if (may_cut && snapshot_.updates > 1 && (manner.frugal || snapshot_.is_paged))
+    return {cut_at_each_write(snapshot_)};
 
   Plan* plan = plans_.find(snapshot_);
   if (plan == nullptr) {
@@ -68,7 +92,8 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
       return {.missing = std::move(missing)};
     compile(device, *plan);
   }
-  const bool has_moved = plan->origins.empty() || (snapshot_.minor_updates > 0 && plan->origins != plans_.origins());
+  const bool has_moved =
+      plan->origins.empty() || (snapshot_.minor_updates > 0 && plan->origins != plans_.origins());
   if (single_writes_left_ > 0 && has_moved) single_writes_left_ = single_writes;
   runner_.run(*plan, snapshot_, plans_.origins());
   writes_.release_started();
@@ -86,13 +111,15 @@ void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner ma
   std::vector<Job> jobs;
   for (Outcome outcome{std::move(first)};;) {
     if (outcome.cuts.are_moving_writes) single_writes_left_ = single_writes;
-    for (auto cut = outcome.cuts.in_order.rbegin(); cut != outcome.cuts.in_order.rend(); ++cut) jobs.push_back({std::move(*cut)});
+    for (auto cut = outcome.cuts.in_order.rbegin(); cut != outcome.cuts.in_order.rend(); ++cut)
+      jobs.push_back({std::move(*cut)});
     if (!outcome.missing.empty()) device.compile_unlocked(outcome.missing);
 
     Job& job = jobs.empty() ? last : jobs.back();
     std::vector<std::shared_ptr<graph::Node>> held;
     for (const std::weak_ptr<graph::Node>& link : job.cut) {
-      if (std::shared_ptr<graph::Node> node = link.lock(); node && node->producer) held.push_back(std::move(node));
+      if (std::shared_ptr<graph::Node> node = link.lock(); node && node->producer)
+        held.push_back(std::move(node));
     }
     const ClearOnExit clear{snapshot_};
     jobs.empty() ? snapshot_.take(nodes, manner.cutting) : snapshot_.take(pointers_to(held));
@@ -125,7 +152,8 @@ void Evaluator::store(graph::Node& node, Manner manner) {
   if (node.producer) store(std::array{&node}, manner);
 }
 
-Kernels Evaluator::try_whole(std::span<graph::Node* const> nodes, const graph::Operation* effects, Manner manner) {
+Kernels Evaluator::try_whole(std::span<graph::Node* const> nodes, const graph::Operation* effects,
+                             Manner manner) {
   const ClearOnExit clear{snapshot_};
   effects != nullptr ? snapshot_.take_effects(*effects) : snapshot_.take(nodes);
   return attempt(manner, false).missing;
@@ -134,7 +162,8 @@ Kernels Evaluator::try_whole(std::span<graph::Node* const> nodes, const graph::O
 int Evaluator::count_operations(std::span<graph::Node* const> nodes) {
   snapshot_.take(nodes);
   int count = 0;
-  for (const graph::Snapshot::Entry& entry : snapshot_.operations) count += entry.serial == 0 ? 0 : entry.operation->weight();
+  for (const graph::Snapshot::Entry& entry : snapshot_.operations)
+    count += entry.serial == 0 ? 0 : entry.operation->weight();
   return count;
 }
 
@@ -144,14 +173,17 @@ void Evaluator::cut(graph::Node* node) {
     const ClearOnExit clear{snapshot_};
     const int count = count_operations(nodes);
     if (node == nullptr) writes_since_ = clock - count;
-    if (node != nullptr) node->pending_cost.since = node->serial - std::min<std::uint64_t>(node->pending_cost.operations = count, node->serial);
+    if (node != nullptr)
+      node->pending_cost.since =
+          node->serial - std::min<std::uint64_t>(node->pending_cost.operations = count, node->serial);
     return count;
   };
   if (node != nullptr && !node->producer) return;
   const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
   std::vector<graph::Node*> all = pointers_to(written);
   const std::span<graph::Node* const> own = node != nullptr ? std::span(&node, 1) : std::span(all);
-  const int limit = node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
+  const int limit =
+      node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
   if (recount(own) <= limit / 4 * 3) return;
 
   // With the other writes, the rounds of a loop are whole.
@@ -199,7 +231,8 @@ void Evaluator::start_writes(Writes which) {
   single_writes_left_ = 0;
   if (writes_.empty()) return;
   std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
-  if (which == Writes::that_can_fault) std::erase_if(written, [](const auto& node) { return !node->pending_cost.has_failed_writes; });
+  if (which == Writes::that_can_fault)
+    std::erase_if(written, [](const auto& node) { return !node->pending_cost.has_failed_writes; });
   const Manner manner{.unlocks = which == Writes::all};
   try {
     if (!written.empty()) store_after(pointers_to(written), {}, manner);
@@ -233,7 +266,8 @@ std::int64_t Evaluator::orphaned_bytes_of(graph::Node& node) {
   snapshot_.take(std::array{&node});
   std::int64_t bytes = 0;
   for (const graph::Snapshot::Value& value : snapshot_.values) {
-    if (value.operation < 0 && value.node->handles == 0 && !value.node->superseded) bytes += static_cast<std::int64_t>(value.node->bytes());
+    if (value.operation < 0 && value.node->handles == 0 && !value.node->superseded)
+      bytes += static_cast<std::int64_t>(value.node->bytes());
   }
   return bytes;
 }
@@ -241,7 +275,8 @@ std::int64_t Evaluator::orphaned_bytes_of(graph::Node& node) {
 // Had the writes started at once, what only they read would be free by now.
 void Evaluator::release_orphans() {
   constexpr std::size_t slack = 256 << 10;
-  if (writes_.empty() || graph::orphaned_bytes.load(std::memory_order_relaxed) - orphaned_seen_ < slack) return;
+  if (writes_.empty() || graph::orphaned_bytes.load(std::memory_order_relaxed) - orphaned_seen_ < slack)
+    return;
   orphaned_seen_ = graph::orphaned_bytes.load(std::memory_order_relaxed);
   std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
   std::erase_if(written, [&](const auto& node) { return orphaned_bytes_of(*node) == 0; });
@@ -280,8 +315,7 @@ void Evaluator::release_held_memory(std::int64_t worthwhile_ratio) {
   for (const std::weak_ptr<graph::Node>& link : watched_) {
     const std::shared_ptr<graph::Node> node = link.lock();
     if (!node || !node->producer || node->handles == 0) continue;
-    if (orphaned_bytes_of(*node) <= worthwhile_ratio * static_cast<std::int64_t>(node->bytes()))
-      continue;
+    if (orphaned_bytes_of(*node) <= worthwhile_ratio * static_cast<std::int64_t>(node->bytes())) continue;
     try {
       start(std::array{node.get()}, {}, {});
     } catch (const OutOfMemory&) {
@@ -304,7 +338,9 @@ Evaluator& Evaluator::of(runtime::Device& device) {
   return *made;
 }
 
-DeviceLock::DeviceLock(runtime::Device& device) : lock_(device.mutex()), evaluator_(&Evaluator::of(device)) {}
+DeviceLock::DeviceLock(runtime::Device& device)
+    : lock_(device.mutex()),
+      evaluator_(Capturing::current() != nullptr ? Capturing::current() : &Evaluator::of(device)) {}
 
 void DeviceLock::wait(bool interruptible) {
   runtime::Queue& queue = evaluator_->device.queue();

@@ -5,13 +5,13 @@
 #include <span>
 #include <vector>
 
+#include "exec/pending_writes.hpp"
+#include "exec/plans/pacing.hpp"
+#include "exec/plans/plan_cache.hpp"
 #include "exec/runner.hpp"
 #include "exec/storage.hpp"
 #include "graph/record.hpp"
 #include "graph/taint.hpp"
-#include "exec/pending_writes.hpp"
-#include "exec/plans/pacing.hpp"
-#include "exec/plans/plan_cache.hpp"
 
 namespace offhand::exec {
 
@@ -39,8 +39,8 @@ class Evaluator {
   /// Starts the work that stores the nodes.
   void store(std::span<graph::Node* const> nodes, Manner manner = {});
   void store(graph::Node& node, Manner manner = {});
-  /// As one plan, or for `effects` that operation alone. It gives the kernels that are still to be compiled, and then
-  /// has done nothing, unless the manner is to hold the lock.
+  /// As one plan, or for `effects` that operation alone. It gives the kernels that are still to be compiled,
+  /// and then has done nothing, unless the manner is to hold the lock.
   Kernels try_whole(std::span<graph::Node* const> nodes, const graph::Operation* effects, Manner manner);
   /// Stores what it can of the pending nodes that hold more memory than they would take.
   void make_room();
@@ -72,7 +72,10 @@ class Evaluator {
   std::atomic<bool> abandoned = false;
 
  private:
+  friend class Capturing;
+
   explicit Evaluator(runtime::Device& device);
+  Evaluator(Evaluator& whole, CommandList& commands);
 
   struct Outcome {
     Cuts cuts;
@@ -93,7 +96,8 @@ class Evaluator {
   Evaluator* older_ = nullptr;
 
   graph::Snapshot snapshot_;
-  PlanCache plans_;
+  std::vector<PlanCache> caches_;  ///< one for each use; the device's own evaluator has them
+  PlanCache& plans_;
   Runner runner_;
   PendingWrites writes_;
   std::uint64_t writes_since_ = 0;  ///< on the clock
@@ -102,6 +106,20 @@ class Evaluator {
   std::size_t orphaned_seen_ = 0;
   std::vector<std::weak_ptr<graph::Node>> watched_;
   std::int64_t lowest_in_use_ = 0;
+};
+
+/// While one lives, its thread has an evaluator of its own for the device, whose launches go into a list.
+class Capturing {
+ public:
+  Capturing(runtime::Device& device, CommandList& commands);
+  Capturing(const Capturing&) = delete;
+  ~Capturing();
+
+  static Evaluator* current() { return current_; }
+
+ private:
+  static inline constinit thread_local Evaluator* current_ = nullptr;
+  Evaluator evaluator_;
 };
 
 /// Locks a device.

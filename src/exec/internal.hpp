@@ -10,6 +10,9 @@ namespace offhand::exec {
 /// are replaced by copies there. Call it with no device locked.
 runtime::Device& settle_device(graph::Operation& recorded, runtime::Device* required = nullptr);
 
+/// Throws inside the step of a loop, and for an array that has outlived the step that made it.
+void expect_value(const graph::Node& node, const char* operation);
+
 /// Waits for the work that conflicts with the host's use of a stored view.
 void wait_for_host(DeviceLock& lock, const graph::View& view, bool writes);
 
@@ -22,7 +25,8 @@ graph::Handle add_node(DeviceLock& lock, std::shared_ptr<graph::Operation> recor
 /// A row-major copy in device memory, already started.
 graph::Handle packed_copy(DeviceLock& lock, const graph::View& view);
 
-/// Before a write that makes no new version: stores every pending value that reads the node and can still be asked for.
+/// Before a write that makes no new version: stores every pending value that reads the node and can still be
+/// asked for.
 void store_readers(DeviceLock& lock, graph::Node& node);
 /// Readies the tables that a function stores to, so that everything else sees their old data.
 void prepare_effects(DeviceLock& lock, graph::Operation& recorded);

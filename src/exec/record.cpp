@@ -4,6 +4,7 @@
 #include "exec/faults/nan_trap.hpp"
 #include "exec/headroom.hpp"
 #include "exec/internal.hpp"
+#include "exec/replay/tape.hpp"
 #include "support/recycler.hpp"
 
 namespace offhand::exec {
@@ -17,8 +18,8 @@ using graph::View;
 /// Inputs smaller than this take about as much memory as the nodes that hold them.
 constexpr std::int64_t bytes_worth_watching = 1 << 10;
 
-Handle add_node(DeviceLock& lock, std::shared_ptr<Operation> producer,
-                const graph::Inheritance& inherited, DType dtype, int result) {
+Handle add_node(DeviceLock& lock, std::shared_ptr<Operation> producer, const graph::Inheritance& inherited,
+                DType dtype, int result) {
   const Operation* const recorded = producer.get();
   Handle handle = graph::add_result(std::move(producer), result, dtype, inherited, lock->device);
   const std::shared_ptr<Node>& node = handle.view().node;
@@ -33,15 +34,14 @@ Handle add_node(DeviceLock& lock, std::shared_ptr<Operation> producer,
 
 std::unique_lock<std::recursive_mutex> try_lock_with_headroom(std::span<const Node* const> nodes,
                                                               std::size_t operations) {
-  if (nodes.empty()) return {};
+  if (nodes.empty() || traps_nan()) return {};
   runtime::Device& device = *nodes[0]->device;
   std::unique_lock lock(device.mutex(), std::try_to_lock);
   if (!lock || Evaluator::find(device) == nullptr) return {};
-  
+
   for (const Node* node : nodes) {
     if (node->device != &device || node->sharers > 0) return {};
     operations += node->producer ? node->pending_cost.operations : 0;
-    
   }
   if (operations > most_operations) return {};
   return lock;
@@ -49,6 +49,7 @@ std::unique_lock<std::recursive_mutex> try_lock_with_headroom(std::span<const No
 
 Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory memory,
                 const Purpose& purpose) {
+  if (memory != Memory::device) TapeRecorder::refuse(purpose.operation);
   std::shared_ptr<Node> node = graph::make_node(dtype, element_count(shape), device);
   node->memory = memory;
   node->buffer = DeviceLock(device)->allocate(*node, purpose);
@@ -57,6 +58,8 @@ Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory
 }
 
 Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory memory) {
+  if (TapeRecorder* tape = TapeRecorder::current(); tape != nullptr && memory == Memory::device)
+    return tape->add_declared(dtype, shape, device, true);
   return allocate(dtype, shape, device, memory, {"empty"});
 }
 
@@ -84,7 +87,9 @@ Handle packed_copy(DeviceLock& lock, const View& view) {
 }
 
 Handle declare(DType dtype, const Shape& shape, runtime::Device& device) {
-  return Handle({graph::make_node(dtype, element_count(shape), device), graph::row_major(shape)});
+  TapeRecorder* tape = TapeRecorder::current();
+  return tape != nullptr ? tape->add_declared(dtype, shape, device, false)
+                         : graph::declare(dtype, shape, device);
 }
 
 Handle record(Operation operation, DType dtype) {
@@ -93,7 +98,7 @@ Handle record(Operation operation, DType dtype) {
 }
 
 Handle record(std::shared_ptr<Operation> operation, DType dtype) {
-  if (SharedOperands(*operation).any() || traps_nan())
+  if (TapeRecorder::current() != nullptr || SharedOperands(*operation).any() || traps_nan())
     return std::move(record(std::move(*operation), std::array{dtype})[0]);
   DeviceLock lock(settle_device(*operation));
   Handle result = add_node(lock, std::move(operation), dtype);
@@ -106,6 +111,7 @@ std::vector<Handle> record(Operation operation, std::span<const DType> dtypes) {
     write(std::move(operation), {});
     return {};
   }
+  if (TapeRecorder* tape = TapeRecorder::current()) return tape->compute(std::move(operation), dtypes);
   if (traps_nan()) return record_and_trap(operation, dtypes);
   const SharedOperands shared(operation);
   DeviceLock lock(settle_device(operation));

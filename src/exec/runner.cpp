@@ -7,13 +7,14 @@
 #include "exec/faults/launch_labels.hpp"
 #include "exec/internal.hpp"
 #include "exec/paging/paged_step.hpp"
+#include "exec/plans/pacing.hpp"
+#include "exec/replay/commands.hpp"
+#include "graph/versions.hpp"
 #include "lower/arithmetic/number.hpp"
 #include "runtime/device/counters.hpp"
 #include "runtime/device/interrupts.hpp"
 #include "runtime/streams/stream_tracker.hpp"
 #include "support/log.hpp"
-#include "exec/plans/pacing.hpp"
-#include "graph/versions.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -50,7 +51,7 @@ void Runner::begin(std::span<const std::int64_t> origins) {
   regions_.assign(snapshot_->values.size(), {});
   reads_paged_ = false;
   loop_ = {};
-  bool has_tokens = plan.can_fault;
+  bool has_tokens = plan.reports;
   const std::uint64_t now = graph::copy_clock.load(std::memory_order_relaxed);
   for (std::size_t at = 0; at < regions_.size(); ++at) {
     const graph::Snapshot::Value& value = snapshot_->values[at];
@@ -61,14 +62,16 @@ void Runner::begin(std::span<const std::int64_t> origins) {
     if (loop_.phase == 0) loop_ = node.loop;
     if (value.operation >= 0) continue;
     regions_[at] = node.buffer.region();
-    if (!plan.origins.empty()) regions_[at].address += (origins[at] - plan.origins[at]) * size_of(value.dtype);
+    if (!plan.origins.empty())
+      regions_[at].address += (origins[at] - plan.origins[at]) * size_of(value.dtype);
     reads_paged_ = reads_paged_ || node.memory == Memory::paged;
   }
   for (const auto& pin : plan.pins) pins_.push_back(owner_of(*snapshot_->values[pin.first].node));
 
-  const bool may_be_stopped = std::ranges::any_of(plan.steps, &Step::is_unbounded) && runtime::interrupt_check != nullptr &&
+  const bool may_be_stopped = std::ranges::any_of(plan.steps, &Step::is_unbounded) &&
+                              runtime::interrupt_check != nullptr &&
                               device_.backend().abilities().stops_launches;
-  if (has_tokens || may_be_stopped) flow_.begin(plan, *snapshot_, may_be_stopped);
+  if (commands_ == nullptr && (has_tokens || may_be_stopped)) flow_.begin(plan, *snapshot_, may_be_stopped);
 }
 
 void Runner::end() {
@@ -94,11 +97,14 @@ void Runner::run_transaction(std::size_t first, std::size_t end) {
     }
   } catch (const std::exception& cause) {
     const auto is_in_place = [](const Step::Completion& completion) { return completion.holder >= 0; };
-    const auto overwrites = [&](const Step& step) { return std::ranges::any_of(step.completions, is_in_place); };
+    const auto overwrites = [&](const Step& step) {
+      return std::ranges::any_of(step.completions, is_in_place);
+    };
     if (!has_launched_ || std::ranges::none_of(steps, overwrites)) throw;
     // Trying again would repeat the writes that are done.
-    const std::string message = fmt::format("{}: the device failed part of the way through, so what it writes is incomplete: {}",
-                                            steps[0].group().name, cause.what());
+    const std::string message =
+        fmt::format("{}: the device failed part of the way through, so what it writes is incomplete: {}",
+                    steps[0].group().name, cause.what());
     failure = faults_.fail(message);
     failure->faults[0]->raised = true;
     error = std::make_exception_ptr(DeviceError(message));
@@ -117,17 +123,25 @@ void Runner::run_transaction(std::size_t first, std::size_t end) {
 void Runner::allocate(const Step& step) {
   for (const int value : step.results) {
     graph::Node& node = *snapshot_->values[value].node;
-    regions_[value] = fresh_.emplace_back(value, make_storage(node, {node.producer->name, reads_paged_})).second.region();
+    runtime::Buffer buffer =
+        commands_ != nullptr ? commands_->allocate(node.bytes(), {node.producer->name, node.dtype},
+                                                   step.external != nullptr || !step.program.zeroed.empty())
+                             : make_storage(node, {node.producer->name, reads_paged_});
+    regions_[value] = fresh_.emplace_back(value, std::move(buffer)).second.region();
   }
   if (snapshot_->is_paged) return;
-  for (const std::int64_t bytes : step.program.scratch_bytes) scratch_.push_back(device_.allocate(bytes));
+  for (const std::int64_t bytes : step.program.scratch_bytes)
+    scratch_.push_back(commands_ != nullptr ? commands_->allocate(bytes, {}, true) : device_.allocate(bytes));
 }
 
 void Runner::run_step(const Step& step) {
   regions_.resize(snapshot_->values.size());
-  if (step.label) log_launch(*device_.backend().launch_log(), step, *snapshot_);
+  if (step.label)
+    commands_ != nullptr ? commands_->add_label(step.label)
+                         : log_launch(*device_.backend().launch_log(), step, *snapshot_);
   if (snapshot_->is_paged) return run_paged(step);
-  for (std::size_t at = 0; at < step.program.scratch_bytes.size(); ++at) regions_.push_back(scratch_[next_scratch_++].region());
+  for (std::size_t at = 0; at < step.program.scratch_bytes.size(); ++at)
+    regions_.push_back(scratch_[next_scratch_++].region());
   launch_whole(step);
 }
 
@@ -157,14 +171,16 @@ void Runner::run_paged(const Step& step) {
 void Runner::launch_whole(const Step& step) {
   if (step.printing >= 0) first_format_ = prints_.expect(snapshot_->operation(step.printing));
   if (!step.external) return launch_all(step.program, step.executables);
+  if (commands_ != nullptr) return commands_->add_call(step.external, regions_, step.group().name);
   step.external->run(device_, regions_, step.group().name);
   has_launched_ = true;
 }
 
 void Runner::launch_all(const lower::Program& program,
                         std::span<const std::shared_ptr<runtime::Executable>> executables) {
-  for (const int value : program.zeroed) device_.queue().zero(regions_[value]);
-  for (std::size_t at = 0; at < executables.size(); ++at) launch(program.launches[at], *executables[at]);
+  for (const int value : program.zeroed)
+    commands_ != nullptr ? commands_->add_zero(regions_[value]) : device_.queue().zero(regions_[value]);
+  for (std::size_t at = 0; at < executables.size(); ++at) launch(program.launches[at], executables[at]);
 }
 
 std::uint64_t Runner::word_for(const lower::Binding& binding) const {
@@ -178,22 +194,29 @@ std::uint64_t Runner::word_for(const lower::Binding& binding) const {
       return word == 0 ? constant.real : constant.imag;
     }
     case Source::divisor: return lower::prepare_divisor(constant_of(*snapshot_, binding.constant))[word];
-    case Source::fault_record: return flow_.record_of(binding.constant.operation).address;
+    case Source::fault_record:
+      if (commands_ != nullptr)
+        return commands_->record_for(snapshot_->operation(binding.constant.operation)).address;
+      return flow_.record_of(binding.constant.operation).address;
+    case Source::control: return commands_->control().address;
     case Source::print_buffer: return prints_.region().address;
     case Source::first_format: return first_format_;
   }
   internal_error("an argument has no source");
 }
 
-void Runner::launch(const lower::Launch& launch, runtime::Executable& executable) {
+void Runner::launch(const lower::Launch& launch, const std::shared_ptr<runtime::Executable>& executable) {
   using Source = lower::Binding::Source;
+  words_.clear();
+  for (const lower::Binding& binding : launch.bindings) words_.push_back(word_for(binding));
+  if (commands_ != nullptr) return commands_->add_launch(launch, executable, words_);
+
   reads_.clear();
   writes_.clear();
   for (const lower::BufferAccess& access : launch.accesses)
     (access.writes ? writes_ : reads_).push_back(regions_[access.value].part(access.offset, access.bytes));
-  words_.clear();
-  for (const lower::Binding& binding : launch.bindings) {
-    words_.push_back(word_for(binding));
+  for (std::size_t at = 0; plan_->reports && at < launch.bindings.size(); ++at) {
+    const lower::Binding& binding = launch.bindings[at];
     if (binding.source == Source::fault_record)
       writes_.push_back(flow_.record_of(binding.constant.operation));
     if (binding.source == Source::print_buffer) writes_.push_back(prints_.region());
@@ -202,7 +225,7 @@ void Runner::launch(const lower::Launch& launch, runtime::Executable& executable
     log(LogTopic::kernel,
         fmt::format("{} on {}, {} blocks", launch.kernel.name, device_.name(), launch.blocks));
   }
-  device_.queue().launch(executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record_});
+  device_.queue().launch(*executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record_});
   ++runtime::counters.kernels_launched;
   has_launched_ = true;
 }
@@ -211,7 +234,8 @@ void Runner::commit(const Step& step, const FaultTokenPtr& failure) {
   const graph::Snapshot& snapshot = *snapshot_;
   for (const int operation : step.operations) {
     const graph::Snapshot::Entry& entry = snapshot.operations[operation];
-    for (const graph::Snapshot::Value& value : std::span(snapshot.values).subspan(entry.first_value, entry.value_count)) {
+    for (const graph::Snapshot::Value& value :
+         std::span(snapshot.values).subspan(entry.first_value, entry.value_count)) {
       if (value.node != nullptr) value.node->computed_before = true;
     }
   }

@@ -7,11 +7,14 @@
 
 namespace offhand::exec {
 
-/// Launches a plan's steps. Each transaction is whole or not begun: if one throws, the graph is as valid as before.
+class CommandList;
+
+/// Launches a plan's steps. Each transaction is whole or not begun: if one throws, the graph is as valid as
+/// before.
 class Runner {
  public:
-  Runner(runtime::Device& device, FaultTracker& faults, PrintLog& prints)
-      : device_(device), faults_(faults), prints_(prints), flow_(faults) {}
+  Runner(runtime::Device& device, FaultTracker& faults, PrintLog& prints, CommandList* commands)
+      : device_(device), commands_(commands), faults_(faults), prints_(prints), flow_(faults) {}
 
   /// `origins` are the snapshot's own.
   void run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins);
@@ -24,12 +27,14 @@ class Runner {
   void run_step(const Step& step);
   void run_paged(const Step& step);
   void launch_whole(const Step& step);
-  void launch_all(const lower::Program& program, std::span<const std::shared_ptr<runtime::Executable>> executables);
-  void launch(const lower::Launch& launch, runtime::Executable& executable);
+  void launch_all(const lower::Program& program,
+                  std::span<const std::shared_ptr<runtime::Executable>> executables);
+  void launch(const lower::Launch& launch, const std::shared_ptr<runtime::Executable>& executable);
   std::uint64_t word_for(const lower::Binding& binding) const;
   void commit(const Step& step, const FaultTokenPtr& failure);
 
   runtime::Device& device_;
+  CommandList* commands_;  ///< if there is one, it gets the launches in place of the device
   FaultTracker& faults_;
   PrintLog& prints_;
   FaultFlow flow_;
@@ -39,9 +44,9 @@ class Runner {
   const graph::Snapshot* snapshot_ = nullptr;
   bool reads_paged_ = false;
   graph::LoopMark loop_;
-  std::vector<runtime::Region> regions_;                 ///< for each value, then each scratch buffer
+  std::vector<runtime::Region> regions_;                ///< for each value, then each scratch buffer
   std::vector<std::pair<int, runtime::Buffer>> fresh_;  ///< the buffers of values that are not whole yet
-  std::vector<runtime::Buffer> scratch_;                 ///< of the transaction's steps, in order
+  std::vector<runtime::Buffer> scratch_;                ///< of the transaction's steps, in order
   std::size_t next_scratch_ = 0;
   std::vector<std::shared_ptr<graph::Node>> pins_;
   std::vector<std::uint64_t> words_;

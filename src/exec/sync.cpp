@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "exec/plans/external_calls.hpp"
 #include "exec/internal.hpp"
+#include "exec/plans/external_calls.hpp"
 
+#include <fmt/ranges.h>
+#include "exec/replay/tape.hpp"
 #include "plan/plan.hpp"
 #include "runtime/device/registry.hpp"
 #include "support/log.hpp"
-#include <fmt/ranges.h>
 
 namespace offhand::exec {
 namespace {
@@ -46,8 +47,8 @@ void start_quietly(Writes which, bool may_wait = true) noexcept {
   }
 }
 
-/// The main thread's objects end before the exit handlers run, so the compilers are still whole. Only arrays that
-/// outlive `main` can have writes left by then, beside those that can fault.
+/// The main thread's objects end before the exit handlers run, so the compilers are still whole. Only arrays
+/// that outlive `main` can have writes left by then, beside those that can fault.
 [[maybe_unused]] const bool watches_exit = [] {
   struct Exit {
     ~Exit() { start_quietly(Writes::all, false); }
@@ -102,6 +103,8 @@ void report_at_exit(runtime::Device& device) {
 }
 
 void evaluate(std::span<const graph::View> views) {
+  if (TapeRecorder::current() != nullptr) return;
+  for (const graph::View& view : views) expect_value(*view.node, "eval");
   for_each_device(views, [](DeviceLock& lock, std::span<graph::Node* const> nodes) {
     for (graph::Node* node : nodes) graph::observe(*node);
     lock->store(nodes, {.unlocks = true});
@@ -131,6 +134,7 @@ void synchronize() {
 }
 
 std::string describe(std::span<const graph::View> views) {
+  for (const graph::View& view : views) expect_value(*view.node, "plan");
   std::string text;
   int count = 0;
   for_each_device(views, [&](DeviceLock& lock, std::span<graph::Node* const> nodes) {
@@ -141,7 +145,9 @@ std::string describe(std::span<const graph::View> views) {
       std::vector<std::string> groups;
       for (const planning::Group& group : step.groups) groups.push_back(planning::describe(snapshot, group));
       const std::string work = fmt::format("{}", fmt::join(groups, "; and "));
-      if (step.external) text += fmt::format("kernel {}: {} on {}, {}\n", ++count, step.external->library_name(), lock->device.name(), work);
+      if (step.external)
+        text += fmt::format("kernel {}: {} on {}, {}\n", ++count, step.external->library_name(),
+                            lock->device.name(), work);
       for (const lower::Launch& launch : step.program.launches) {
         text += fmt::format("kernel {}: {} on {}, {}\n", ++count, launch.kernel.name, lock->device.name(),
                             &launch == step.program.launches.data() ? work : "going on from the one before");

@@ -3,6 +3,7 @@
 
 #include "exec/faults/nan_trap.hpp"
 #include "exec/internal.hpp"
+#include "exec/replay/tape.hpp"
 #include "graph/versions.hpp"
 #include "runtime/memory/pages.hpp"
 #include "support/recycler.hpp"
@@ -33,7 +34,7 @@ bool must_stay_in_place(const View& target) {
   return node.memory != Memory::device && (node.memory != Memory::paged || !covers_node(target));
 }
 
-/// Whether the source's pending work reads the node. 
+/// Whether the source's pending work reads the node.
 bool depends_on(const Node& source, Node& node) {
   const std::uint64_t visit = graph::fresh_visit();
   for (std::vector<const Node*> unvisited = {&source}; !unvisited.empty();) {
@@ -48,18 +49,24 @@ bool depends_on(const Node& source, Node& node) {
   return false;
 }
 
-/// Whether none of the target's present value matters to the write. Only what may have failed is worth the search.
+/// Whether none of the target's present value matters to the write. Only what may have failed is worth the
+/// search.
 bool is_replaced(const View& target, const Node& source) {
   Node& node = *target.node;
   if (!covers_node(target)) return false;
   if (std::ranges::all_of(node.readers, graph::is_spent)) return true;
-  const bool may_have_failed = node.made_by || node.missed_write || (node.producer && node.pending_cost.can_fault);
+  const bool may_have_failed =
+      node.made_by || node.missed_write || (node.producer && node.pending_cost.can_fault);
   return may_have_failed && !depends_on(source, node);
 }
 
-bool is_or_reads_paged(const Node& node) { return node.memory == Memory::paged || (node.producer && node.pending_cost.is_paged); }
+bool is_or_reads_paged(const Node& node) {
+  return node.memory == Memory::paged || (node.producer && node.pending_cost.is_paged);
+}
 
-bool has_large_temporary(const Node& node) { return node.producer && node.pending_cost.largest_temporary >= large_temporary; }
+bool has_large_temporary(const Node& node) {
+  return node.producer && node.pending_cost.largest_temporary >= large_temporary;
+}
 
 class Write {
  public:
@@ -67,13 +74,20 @@ class Write {
       : operation_(std::move(operation)), targets_(targets), makes_(makes) {}
 
   void run(Temporaries temporaries) && {
-    for (const View& target : targets_) check_same_device(operation_.name, *targets_[0].node->device, *target.node->device);
+    if (TapeRecorder* tape = TapeRecorder::current())
+      return tape->write(std::move(operation_), targets_, makes_);
+    for (const View& target : targets_)
+      check_same_device(operation_.name, *targets_[0].node->device, *target.node->device);
     if (traps_nan()) trap_write(operation_, targets_);
     const SharedOperands shared(operation_, targets_);
     DeviceLock lock(settle_device(operation_, targets_.empty() ? nullptr : targets_[0].node->device));
     lock->expect_write();
-    for (std::size_t which = 0; which < operation_.operand_count(); ++which) check_open_views(operation_.name, operation_.operand(which), false);
-    for (const View& target : targets_) check_open_views(operation_.name, target, true);
+    for (std::size_t which = 0; which < operation_.operand_count(); ++which)
+      check_open_views(operation_.name, operation_.operand(which), false);
+    for (const View& target : targets_) {
+      if (target.node->is_placeholder) graph::refuse_placeholder(operation_.name);
+      check_open_views(operation_.name, target, true);
+    }
     graph::observe_write(operation_, targets_);
     if (element_count(operation_.domain) == 0) return;
 
@@ -84,8 +98,11 @@ class Write {
       if (has_effects) prepare_effects(lock, operation_);
       start_leading_parts(lock, operation_);
     }
-    const auto is_special = [](const View& target) { return target.node->memory != Memory::device || must_stay_in_place(target); };
-    if (has_effects || shared.any() || reads(is_or_reads_paged) || std::ranges::any_of(targets_, is_special)) {
+    const auto is_special = [](const View& target) {
+      return target.node->memory != Memory::device || must_stay_in_place(target);
+    };
+    if (has_effects || shared.any() || reads(is_or_reads_paged) ||
+        std::ranges::any_of(targets_, is_special)) {
       start(lock, std::move(temporaries));
       lock->release_if_grown();
       return shared.finish(lock);
@@ -93,8 +110,12 @@ class Write {
 
     for (const View& target : targets_) {
       Node& node = *target.node;
-      const auto is_large_too = [&](const Node& operand) { return &operand != &node && has_large_temporary(operand); };
-      if (node.is_update() && (node.missed_write || (!makes_ && has_large_temporary(node) && reads(is_large_too)))) try_store(lock, node);
+      const auto is_large_too = [&](const Node& operand) {
+        return &operand != &node && has_large_temporary(operand);
+      };
+      if (node.is_update() &&
+          (node.missed_write || (!makes_ && has_large_temporary(node) && reads(is_large_too))))
+        try_store(lock, node);
     }
     add_versions(lock, std::move(operation_), nullptr);
     temporaries.clear();
@@ -119,11 +140,14 @@ class Write {
   }
 
   /// With `earlier`, which gets the versions before, they can be taken back.
-  void add_versions(DeviceLock& lock, Operation operation, std::vector<std::shared_ptr<Node>>* earlier) const {
+  void add_versions(DeviceLock& lock, Operation operation,
+                    std::vector<std::shared_ptr<Node>>* earlier) const {
     const char* name = operation.name;
     const auto add = [&](const View& target, const Handle& source) {
       Node& node = *target.node;
-      graph::Update update{.replaces = targets_.size() == 1 && is_replaced(target, *source.view().node), .in_place = must_stay_in_place(target), .makes = makes_};
+      graph::Update update{.replaces = targets_.size() == 1 && is_replaced(target, *source.view().node),
+                           .in_place = must_stay_in_place(target),
+                           .makes = makes_};
       if (source.view().node->pending_cost.can_fault) {
         update.writer = graph::this_thread();
         start_faulting_writes_at_end();
@@ -131,11 +155,14 @@ class Write {
       if (node.missed_write && update.replaces) lock->faults.forget_missed_writes(node);
       count_write(node);
       node.last_used = graph::copy_clock.load(std::memory_order_relaxed);
-      std::shared_ptr<Node> before = graph::add_version(name, target, source.view(), std::move(update), earlier == nullptr, lock->clock);
+      std::shared_ptr<Node> before =
+          graph::add_version(name, target, source.view(), std::move(update), earlier == nullptr, lock->clock);
       node.unplaced.store(false, std::memory_order_relaxed);
       if (earlier != nullptr) earlier->push_back(std::move(before));
     };
-    if (targets_.size() == 1) return add(targets_[0], add_node(lock, make_recycled<Operation>(std::move(operation)), targets_[0].node->dtype));
+    if (targets_.size() == 1)
+      return add(targets_[0],
+                 add_node(lock, make_recycled<Operation>(std::move(operation)), targets_[0].node->dtype));
     std::vector<DType> dtypes;
     for (const View& target : targets_) dtypes.push_back(target.node->dtype);
     const std::vector<Handle> sources = add_nodes(lock, std::move(operation), dtypes);
@@ -152,11 +179,11 @@ class Write {
       if (!targets_.empty()) add_versions(lock, operation_, &earlier);
       if (!targets_.empty()) temporaries.clear();
       const auto take_back = [&] {
-        
         for (std::size_t at = earlier.size(); at-- > 0;) {
           if (targets_[at].node->producer) graph::undo_version(targets_[at].node, earlier[at]);
         }
-        for (std::size_t which = 0; which < operation_.operand_count(); ++which) temporaries.push_back(std::make_shared<Handle>(operation_.operand(which)));
+        for (std::size_t which = 0; which < operation_.operand_count(); ++which)
+          temporaries.push_back(std::make_shared<Handle>(operation_.operand(which)));
       };
       Kernels missing;
       try {

@@ -1,5 +1,6 @@
 // The lazy graph. A node is one version of an array: pending while it has a producer, and stored after that.
-// Handles hold the latest. A write moves that one's value to a node of its own, with its readers (versions.hpp).
+// Handles hold the latest. A write moves that one's value to a node of its own, with its readers
+// (versions.hpp).
 #pragma once
 
 #include <atomic>
@@ -20,12 +21,12 @@ namespace offhand::graph {
 /// Bounds on the pending work behind a node, which decide when to start it.
 struct PendingCost {
   int operations = 0;
-  int allowance = 0;             ///< if it is larger, the operations to wait for in place of the usual limit
-  std::uint64_t since = 0;       ///< the serial number at which the work began
+  int allowance = 0;        ///< if it is larger, the operations to wait for in place of the usual limit
+  std::uint64_t since = 0;  ///< the serial number at which the work began
   std::int64_t largest_input = 0;      ///< in bytes
   std::int64_t largest_temporary = 0;  ///< of the results that are stored whatever the plan
-  bool can_fault = false;  ///< or it reads an array that may have failed
-  bool has_failed_writes = false;  ///< of a version: a write to the array may have faults still to raise
+  bool can_fault = false;              ///< or it reads an array that may have failed
+  bool has_failed_writes = false;      ///< of a version: a write to the array may have faults still to raise
   bool is_paged = false;
 };
 
@@ -48,6 +49,9 @@ struct OpenView {
 /// A logical clock, which ticks whenever a handle is copied. It tells what a copy may have caused.
 inline constinit std::atomic<std::uint64_t> copy_clock = 0;
 
+/// The step of a loop that this thread is recording, or 0.
+inline constinit thread_local std::uint64_t open_step = 0;
+
 struct Taint;
 
 struct Node {
@@ -61,6 +65,10 @@ struct Node {
   runtime::Device* device = nullptr;
   Memory memory = Memory::device;
   std::uint64_t born = copy_clock.load(std::memory_order_relaxed);
+
+  std::uint64_t step_of_birth = open_step;
+  /// It stands for a value in each round of a recorded step, and has none of its own.
+  bool is_placeholder = false;
 
   std::atomic<int> handles = 0;
   /// It holds a copy of some of another array's elements, and could be mistaken for a view of them.
@@ -77,7 +85,7 @@ struct Node {
 
   // The rest is guarded by the device's mutex.
   std::shared_ptr<Operation> producer;
-  int result = 0;  ///< which of the producer's
+  int result = 0;            ///< which of the producer's
   std::uint64_t serial = 0;  ///< in the order of recording. Generators have none
   PendingCost pending_cost;
   bool superseded = false;  ///< a write has made a later version
@@ -109,7 +117,8 @@ struct Node {
   std::size_t bytes() const { return static_cast<std::size_t>(size) * size_of(dtype); }
 };
 
-/// A running total of the bytes of the stored arrays whose last handle has gone while pending work still read them.
+/// A running total of the bytes of the stored arrays whose last handle has gone while pending work still read
+/// them.
 inline constinit std::atomic<std::size_t> orphaned_bytes = 0;
 
 /// A view that the user can still read, so that its value must survive later writes to its inputs.

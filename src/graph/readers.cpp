@@ -43,6 +43,13 @@ LiveReaders::LiveReaders(Node& node) {
   }
 }
 
+void refuse_placeholder(const char* operation) {
+  throw Error(fmt::format(
+      "{}: this array was made inside the step of iterate, which runs only to be recorded, so it has no "
+      "value outside; return it as part of the state",
+      operation));
+}
+
 void check_open_views(const char* operation, const View& view, bool writes) {
   for (const OpenView& open : view.node->open_views) {
     if (!(writes || open.writes) || !overlap(*open.layout, view.layout)) continue;

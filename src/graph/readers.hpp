@@ -25,4 +25,6 @@ struct LiveReaders {
 /// Throws if an open host view or device view forbids this use.
 void check_open_views(const char* operation, const View& view, bool writes);
 
+[[noreturn]] void refuse_placeholder(const char* operation);
+
 }  // namespace offhand::graph

@@ -1,7 +1,7 @@
 #include "graph/record.hpp"
 
-#include "support/recycler.hpp"
 #include <algorithm>
+#include "support/recycler.hpp"
 
 namespace offhand::graph {
 
@@ -14,11 +14,15 @@ std::shared_ptr<Node> make_node(DType dtype, std::int64_t size, runtime::Device&
   return node;
 }
 
+Handle declare(DType dtype, const Shape& shape, runtime::Device& device) {
+  return Handle({make_node(dtype, element_count(shape), device), row_major(shape)});
+}
+
 Handle generate(Operation operation, DType dtype, runtime::Device& device, bool unplaced) {
   Layout layout = row_major(operation.domain);
   std::shared_ptr<Node> node = make_node(dtype, layout.size(), device);
   node->unplaced.store(unplaced, std::memory_order_relaxed);
-  
+
   if (node->size > 0) node->producer = make_recycled<Operation>(std::move(operation));
   return Handle({std::move(node), std::move(layout)});
 }
@@ -51,6 +55,7 @@ Inheritance::Inheritance(const Operation& operation, std::uint64_t& clock)
   for (std::size_t which = 0; which < operation.operand_count(); ++which) {
     const View& view = operation.operand(which);
     Node& node = *view.node;
+    if (node.is_placeholder) refuse_placeholder(operation.name);
     if (!node.open_views.empty()) check_open_views(operation.name, view, false);
     for (const std::shared_ptr<Taint>& taint : node.taints) add_taint(taints, taint);
     unplaced = unplaced && node.unplaced;
@@ -59,8 +64,8 @@ Inheritance::Inheritance(const Operation& operation, std::uint64_t& clock)
   }
 }
 
-Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype,
-                  const Inheritance& inherited, runtime::Device& device) {
+Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype, const Inheritance& inherited,
+                  runtime::Device& device) {
   // From this size, what is computed from a paged array is paged too, so that it need not fit either.
   constexpr std::size_t smallest_paged_result = 64 << 10;
 

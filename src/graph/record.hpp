@@ -1,5 +1,5 @@
-// Recording: adds pending nodes to the graph, and starts no work. Call these under the device's lock, but for
-// the first two.
+// Recording: adds pending nodes to the graph, and starts no work. What takes an operation needs the device's
+// lock.
 #pragma once
 
 #include <memory>
@@ -13,6 +13,9 @@ namespace offhand::graph {
 
 /// With neither a producer nor storage.
 std::shared_ptr<Node> make_node(DType dtype, std::int64_t size, runtime::Device& device);
+
+/// A row-major array of such a node.
+Handle declare(DType dtype, const Shape& shape, runtime::Device& device);
 
 /// A pending `Constant` or `Index`.
 Handle generate(Operation operation, DType dtype, runtime::Device& device, bool unplaced);
@@ -35,7 +38,7 @@ struct Inheritance {
 };
 
 /// One result of the operation, as a distinct row-major array.
-Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype,
-                  const Inheritance& inherited, runtime::Device& device);
+Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype, const Inheritance& inherited,
+                  runtime::Device& device);
 
 }  // namespace offhand::graph

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ir/builder.hpp"
+#include "ir/rewriter.hpp"
 #include "runtime/device/backend.hpp"
 
 namespace offhand::lower {
@@ -23,16 +23,22 @@ constexpr double most_work_in_turn = 1 << 17;
 int shared_bytes_of(const ir::Kernel& kernel) {
   int bytes = 0;
   for (const ir::Instruction& it : kernel.code)
-    bytes += it.code == Code::shared ? static_cast<int>(ceil_divide(static_cast<std::int64_t>(it.immediate) * size_of(it.type), 16)) * 16 : 0;
+    bytes +=
+        it.code == Code::shared
+            ? static_cast<int>(ceil_divide(static_cast<std::int64_t>(it.immediate) * size_of(it.type), 16)) *
+                  16
+            : 0;
   return bytes;
 }
 
 /// Not those whose blocks wait for each other, that can be stopped, or that are tuned to their registers.
 bool can_merge(const Launch& launch) {
   const auto is_own = [](const ir::Instruction& it) {
-    return it.code == Code::fence || (it.code == Code::global && (it.flags & ir::coherent) != 0 && (it.flags & ir::write_once) == 0);
+    return it.code == Code::fence ||
+           (it.code == Code::global && (it.flags & ir::coherent) != 0 && (it.flags & ir::write_once) == 0);
   };
-  return launch.work < runtime::unbounded_work && launch.kernel.resident_blocks == 0 && launch.blocks < INT32_MAX / std::int64_t{most_parts} &&
+  return launch.work < runtime::unbounded_work && launch.kernel.resident_blocks == 0 &&
+         launch.blocks < INT32_MAX / std::int64_t{most_parts} &&
          std::ranges::none_of(launch.kernel.code, is_own);
 }
 
@@ -44,15 +50,18 @@ class Merger {
     std::vector<int> levels(launches.size());
     for (std::size_t later = 0; later < launches.size(); ++later) {
       for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        if (levels[earlier] >= levels[later] && conflict(launches[earlier], launches[later])) levels[later] = levels[earlier] + 1;
+        if (levels[earlier] >= levels[later] && conflict(launches[earlier], launches[later]))
+          levels[later] = levels[earlier] + 1;
       }
     }
     std::vector<std::vector<Launch>> by_level(launches.empty() ? 0 : std::ranges::max(levels) + 1);
-    for (std::size_t at = 0; at < launches.size(); ++at) by_level[levels[at]].push_back(std::move(launches[at]));
+    for (std::size_t at = 0; at < launches.size(); ++at)
+      by_level[levels[at]].push_back(std::move(launches[at]));
 
     std::vector<Launch> levelled;
     for (std::vector<Launch>& level : by_level) {
-      // Like parts then make like kernels, and the large one, with no tail of slow blocks behind it, comes last.
+      // Like parts then make like kernels, and the large one, with no tail of slow blocks behind it, comes
+      // last.
       std::ranges::stable_sort(level, {}, [](const Launch& launch) {
         return std::tuple(launch.kernel.threads, launch.blocks >= 1 << 9, launch.kernel.code.size());
       });
@@ -118,10 +127,13 @@ class Merger {
       const ir::Value end = out.parameter(block.type(), out.add_slot());
       if (in_turn) {
         const bool has_barriers = model.model == ir::Model::grid;
-        out.loop(0, end, 1, [&](ir::Value own) {
-          copy(out, whole, part, own, true);
-          if (has_barriers && shared_bytes_of(part.kernel) > 0) out.statement(Code::barrier);
-        }, has_barriers ? 1 : 0);
+        out.loop(
+            0, end, 1,
+            [&](ir::Value own) {
+              copy(out, whole, part, own, true);
+              if (has_barriers && shared_bytes_of(part.kernel) > 0) out.statement(Code::barrier);
+            },
+            has_barriers ? 1 : 0);
         if (has_barriers && &part != &parts.back()) out.statement(Code::barrier);
       } else {
         out.when((block >= first) & (block < end), [&] { copy(out, whole, part, block - first, false); });
@@ -145,8 +157,10 @@ class Merger {
     };
     std::vector<ir::Id> renamed;
     for (ir::Instruction it : part.kernel.code) {
-      for (ir::Id* operand : {&it.a, &it.b, &it.c, &it.d}) *operand = *operand == ir::none ? ir::none : renamed[*operand];
-      if (it.code == Code::global && in_turn && (it.flags & (ir::read_only | ir::streaming)) != 0 && is_written(part.bindings[it.immediate]))
+      for (ir::Id* operand : {&it.a, &it.b, &it.c, &it.d})
+        *operand = *operand == ir::none ? ir::none : renamed[*operand];
+      if (it.code == Code::global && in_turn && (it.flags & (ir::read_only | ir::streaming)) != 0 &&
+          is_written(part.bindings[it.immediate]))
         it.flags &= ~(ir::read_only | ir::streaming);
       if (it.code == Code::global || it.code == Code::parameter) it.immediate += first_slot;
       renamed.push_back(it.code == Code::block_index ? block.id : out.append(it).id);
@@ -160,7 +174,9 @@ class Merger {
 }  // namespace
 
 void append(Program& whole, Program next, int values) {
-  const auto renumber = [&, first = static_cast<int>(whole.scratch_bytes.size())](int& value) { value += value >= values ? first : 0; };
+  const auto renumber = [&, first = static_cast<int>(whole.scratch_bytes.size())](int& value) {
+    value += value >= values ? first : 0;
+  };
   for (int value : next.zeroed) {
     renumber(value);
     whole.zeroed.push_back(value);
@@ -173,8 +189,18 @@ void append(Program& whole, Program next, int values) {
   whole.scratch_bytes.insert(whole.scratch_bytes.end(), next.scratch_bytes.begin(), next.scratch_bytes.end());
 }
 
+void add_guard(Launch& launch) {
+  ir::Rewriter out(launch.kernel);
+  launch.bindings.push_back({.source = Binding::Source::control});
+  out.when(out.global(DType::int64, out.add_slot()).load(0) >= 0, [&] {
+    for (ir::Id id = 0; id < out.source_size(); ++id) out.copy(id);
+  });
+  launch.kernel = out.finish();
+}
+
 void merge_launches(Program& program, std::span<const int> buffer_of, const ir::Target& target) {
-  if (program.launches.size() > 1) program.launches = Merger(buffer_of, target).run(std::move(program.launches));
+  if (program.launches.size() > 1)
+    program.launches = Merger(buffer_of, target).run(std::move(program.launches));
 }
 
 }  // namespace offhand::lower

@@ -1,5 +1,5 @@
-// Horizontal fusion. Launches that are independent take different blocks of one kernel, and tiny ones that depend on
-// each other run in turn in a single block, with barriers between them.
+// Horizontal fusion. Launches that are independent take different blocks of one kernel, and tiny ones that
+// depend on each other run in turn in a single block, with barriers between them.
 #pragma once
 
 #include <span>
@@ -13,5 +13,8 @@ void append(Program& whole, Program next, int values);
 
 /// `buffer_of` tells which values share their memory.
 void merge_launches(Program& program, std::span<const int> buffer_of, const ir::Target& target);
+
+/// Predication: the kernel does nothing if a loop's control word is negative.
+void add_guard(Launch& launch);
 
 }  // namespace offhand::lower

@@ -26,6 +26,7 @@ struct Binding {
     constant,      ///< part `word` of `constant`
     divisor,       ///< word `word` of `constant` prepared as a divisor
     fault_record,  ///< the address of the `FaultRecord` of `constant.operation`
+    control,       ///< the address of a loop's control word
     print_buffer,  ///< the address of the `PrintHeader`
     first_format,  ///< the number of the first `print` of `constant.operation`; the others follow it
   };

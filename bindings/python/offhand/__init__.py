@@ -25,6 +25,7 @@ from ._functions.control_flow import dispatch, loop, loop_while, when
 from ._functions.tracing import atomic_add, check, for_each, map, print, reduce, scan
 from ._functions.values import Local, Value
 from ._indexing import bincount, scatter, scatter_add, scatter_max, scatter_min, take, take_along_axis
+from ._iteration import iterate, iterate_while
 from ._making import (
     arange, array, asarray, astype, cast, copy, empty, empty_like, eye, full, full_like, index, linspace,
     ones, ones_like, zeros, zeros_like,
@@ -49,7 +50,8 @@ __all__ = [
     "complex64", "concat", "concatenate", "copy", "cumprod", "cumsum", "default_device", "devices", "diff",
     "dispatch", "dot", "e", "empty", "empty_like", "eval", "expand_dims", "eye", "finfo", "float16",
     "float32", "float64", "for_each", "from_dlpack", "full", "full_like", "iinfo", "index", "inf", "int16",
-    "int32", "int64", "int8", "isclose", "isdtype", "linspace", "load", "loop", "loop_while", "map", "nan",
+    "int32", "int64", "int8", "isclose", "isdtype", "iterate", "iterate_while",
+    "linspace", "load", "loop", "loop_while", "map", "nan",
     "newaxis", "ones", "ones_like", "pad", "permute_dims", "pi", "plan", "prefetch", "print", "random",
     "ravel", "reduce", "reshape", "residency", "result_type", "roll", "round", "save", "scan", "scatter",
     "scatter_add", "scatter_max", "scatter_min", "searchsorted", "set_default_device", "sort", "stack",

@@ -5,12 +5,11 @@ A seed gives the same uniforms and integers on every device, and in C++, but not
 
 from __future__ import annotations
 
-import itertools
 import operator
 import os
 from typing import Any
 
-from . import _operations
+from . import _core, _operations
 from ._base import (
     NUMBERS,
     PICKLE_VERSION,
@@ -103,22 +102,20 @@ class Generator:
         if not 0 <= self._seed < 2**64:
             raise ValueError(f"random: a seed is from 0 to 2**64 - 1, but got {seed}")
         self._device = as_device(device)
-        self._streams = itertools.count()
+        self._streams = _core.StreamCounter(0)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        upcoming = next(self._streams)
-        self._streams = itertools.count(upcoming)
-        return PICKLE_VERSION, self._seed, self._device, upcoming
+        return PICKLE_VERSION, self._seed, self._device, self._streams.peek()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         expect_pickle_version(state[0])
         self._seed, self._device, upcoming = state[1:]
-        self._streams = itertools.count(upcoming)
+        self._streams = _core.StreamCounter(upcoming)
 
     def _next(self, distribution: str, dtype: DTypeLike, size: Shape | None, *bounds: Any) -> Array:
         wanted, shape = _checked(distribution, dtype), _shape_for(size, *bounds)
         low, high = bounds or (None, None)
-        stream = next(self._streams)
+        stream = self._streams.take()
         return _operations.random_array(
             wanted, shape, self._seed, stream, distribution, low, high, self._device
         )

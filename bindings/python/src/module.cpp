@@ -70,7 +70,7 @@ void bind_control(nb::module_& module) {
       "sync", offhand::sync, WithoutGil(),
       "Waits for every device, prints what kernels printed, and raises the first fault not yet raised.");
   module.def("stats", [] {
-    const Stats now = stats();
+    const Stats now = unlocked(stats);
     return nb::make_tuple(now.kernels_launched, now.kernels_compiled, now.bytes_to_device, now.bytes_to_host,
                           now.bytes_in_use, now.peak_bytes);
   });
@@ -116,6 +116,7 @@ NB_MODULE(_core, module) {
   bind_arrays(module);
   bind_entries(module);
   bind_indexing(module);
+  bind_iteration(module);
   bind_tracing(module);
   bind_sharing(module);
   bind_placing(module);

@@ -124,9 +124,22 @@ class Unlocked {
   static bool any() { return count_ > 0; }
 
  private:
+  friend class Relocked;
+
   static inline int count_ = 0;
   InterruptCheck outer_check_;
   PyThreadState* state_;
+};
+
+/// Takes the GIL back inside such a scope, for a call of the user's code.
+class Relocked {
+ public:
+  Relocked() { --Unlocked::count_; }
+  Relocked(const Relocked&) = delete;
+  ~Relocked() { ++Unlocked::count_; }
+
+ private:
+  nb::gil_scoped_acquire gil_;
 };
 
 using WithoutGil = nb::call_guard<Unlocked>;
@@ -212,6 +225,7 @@ void bind_types(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_entries(nb::module_& module);
 void bind_indexing(nb::module_& module);
+void bind_iteration(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_sharing(nb::module_& module);
 void bind_placing(nb::module_& module);

@@ -58,6 +58,9 @@ using Address = std::uint64_t;
 using ContextHandle = struct OpaqueContext*;
 using EventHandle = struct OpaqueEvent*;
 using FunctionHandle = struct OpaqueFunction*;
+using GraphHandle = struct OpaqueGraph*;
+using GraphNodeHandle = struct OpaqueGraphNode*;
+using ReadyGraphHandle = struct OpaqueReadyGraph*;
 using ModuleHandle = struct OpaqueModule*;
 using StreamHandle = struct OpaqueStream*;
 
@@ -79,6 +82,15 @@ struct AllocationProperties {
 struct AccessRights {
   Location location;
   int flags = 3;  // Read and write.
+};
+
+struct KernelNode {
+  FunctionHandle function = nullptr;
+  unsigned grid[3] = {1, 1, 1};
+  unsigned block[3] = {1, 1, 1};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  void** extra = nullptr;
 };
 
 /// Turns a failure into a `DeviceError` with the call, and the name and text of its code.
@@ -147,6 +159,13 @@ struct DriverCall {
   X(cuEventRecord, "", EventHandle, StreamHandle)                                                   \
   X(cuEventSynchronize, "", EventHandle)                                                            \
   X(cuEventDestroy, "_v2", EventHandle)                                                             \
+  X(cuGraphCreate, "", GraphHandle*, unsigned)                                                      \
+  X(cuGraphAddKernelNode, "", GraphNodeHandle*, GraphHandle, const GraphNodeHandle*, std::size_t,   \
+    const KernelNode*)                                                                              \
+  X(cuGraphInstantiateWithFlags, "", ReadyGraphHandle*, GraphHandle, unsigned long long)            \
+  X(cuGraphLaunch, "", ReadyGraphHandle, StreamHandle)                                              \
+  X(cuGraphDestroy, "", GraphHandle)                                                                \
+  X(cuGraphExecDestroy, "", ReadyGraphHandle)                                                       \
   X(cuLaunchKernel, "", FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     unsigned, StreamHandle, void**, void**)
 

@@ -29,6 +29,20 @@ struct LoadedKernel final : runtime::Executable {
   int slots = 0;
 };
 
+/// The driver keeps one that is destroyed until its launches have ended.
+struct Graph final : runtime::Graph {
+  ~Graph() override {
+    context->clean_up([&] {
+      if (ready) driver().cuGraphExecDestroy(ready);
+      if (nodes) driver().cuGraphDestroy(nodes);
+    });
+  }
+
+  std::shared_ptr<Context> context;
+  GraphHandle nodes = nullptr;
+  ReadyGraphHandle ready = nullptr;
+};
+
 class Event final : public runtime::Event {
  public:
   /// The context must be current.
@@ -95,6 +109,38 @@ class Stream final : public runtime::Queue {
     }
     driver_.cuLaunchKernel(kernel.function, static_cast<unsigned>(launch.blocks), 1, 1, kernel.threads, 1, 1,
                            0, handle_, parameters, nullptr);
+  }
+
+  // It is built node by node, since a capture of the stream would fail if another thread waited for the card.
+  std::unique_ptr<runtime::Graph> make_graph(
+      std::span<const std::pair<runtime::Executable*, runtime::Launch>> launches) override {
+    const Context::Current current(*context_);
+    auto graph = std::make_unique<Graph>();
+    graph->context = context_;
+    driver_.cuGraphCreate(&graph->nodes, 0);
+    GraphNodeHandle last = nullptr;
+    for (const auto& [executable, launch] : launches) {
+      const auto& kernel = static_cast<const LoadedKernel&>(*executable);
+      if (!passes_by_value(kernel.slots)) return nullptr;
+      auto first_block = static_cast<unsigned>(launch.first_block);
+      void* parameters[] = {&first_block, const_cast<std::uint64_t*>(launch.arguments.data())};
+      const KernelNode node{kernel.function,
+                            {static_cast<unsigned>(launch.blocks), 1, 1},
+                            {kernel.threads, 1, 1},
+                            0,
+                            parameters};
+      const GraphNodeHandle before = last;  // NOLINT(misc-misplaced-const)
+      driver_.cuGraphAddKernelNode(&last, graph->nodes, &before, before != nullptr ? 1 : 0, &node);
+    }
+    const Status status = driver_.cuGraphInstantiateWithFlags.unchecked(&graph->ready, graph->nodes, 0);
+    if (status == out_of_memory) return nullptr;
+    check(status, "cuGraphInstantiateWithFlags");
+    return graph;
+  }
+
+  void launch_graph(runtime::Graph& graph) override {
+    const Context::Current current(*context_);
+    driver_.cuGraphLaunch(static_cast<Graph&>(graph).ready, handle_);
   }
 
   void upload(Region to, const void* from) override {

@@ -116,6 +116,11 @@ FaultTokenPtr FaultTracker::renew(const FaultTokenPtr& token) {
   return fail(token->faults[0]->message, token->faults[0]->is_index);
 }
 
+FaultTokenPtr FaultTracker::adopt(const lower::FaultRecord& record, const FaultToken& source) {
+  return std::make_shared<FaultToken>(
+      FaultToken{.faults = {unraised_.emplace_back(read_record(record, source))}});
+}
+
 FaultTokenPtr FaultTracker::fail(std::string message, bool is_index) {
   unraised_.push_back(std::make_shared<Fault>(
       Fault{.message = std::move(message), .is_index = is_index, .process = getpid()}));

@@ -33,6 +33,8 @@ class FaultTracker {
   FaultTokenPtr join(FaultTokenPtr first, FaultTokenPtr second);
   /// The same faults, to be raised again: for an array that is written from a failed one.
   FaultTokenPtr renew(const FaultTokenPtr& token);
+  /// A token for a record that was read elsewhere. `source` has its function, domain and owner.
+  FaultTokenPtr adopt(const lower::FaultRecord& record, const FaultToken& source);
   /// A token for something that went wrong on the host.
   FaultTokenPtr fail(std::string message, bool is_index = false);
 

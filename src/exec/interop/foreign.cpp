@@ -95,6 +95,7 @@ ExportGuard::ExportGuard(View view, bool other_streams)
   const View& own = handle_.view();
   Node& node = *own.node;
   DeviceLock lock(*node.device);
+  expect_value(node, "lend");
   check_open_views("lend", own, true);
   graph::observe(node);
   node.unplaced = false;

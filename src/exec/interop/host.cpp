@@ -3,6 +3,7 @@
 
 #include "exec/interop/host_reach.hpp"
 #include "exec/paging/strided.hpp"
+#include "exec/replay/tape.hpp"
 #include "runtime/memory/pages.hpp"
 #include "runtime/streams/stager.hpp"
 #include "runtime/streams/stream_tracker.hpp"
@@ -37,6 +38,7 @@ bool samples_generator(const View& view) {
 Handle upload(const void* data, DType dtype, const Shape& shape, runtime::Device& device, Memory memory) {
   Handle result = allocate(dtype, shape, device, memory, {.operation = "array", .for_upload = true});
   const View& view = result.view();
+  if (TapeRecorder* tape = TapeRecorder::current()) tape->note_upload(view, data);
   const DeviceLock lock(device);
   if (view.layout.size() == 0 || !host_reaches(*view.node)) {
     send(device, region_of(view), data);
@@ -52,6 +54,7 @@ void download(const View& view, void* to) {
   Node& node = *view.node;
   DeviceLock lock(*node.device);
   runtime::Device& device = lock->device;
+  expect_value(node, "read");
   if (samples_generator(view)) return download(packed_copy(lock, view).view(), to);
   finish(lock, view);
   check_open_views("read", view, false);
@@ -67,6 +70,7 @@ void download(const View& view, void* to) {
 }
 
 Handle transfer(const View& view, runtime::Device& device, Memory memory) {
+  expect_value(*view.node, "to");
   const DType dtype = view.node->dtype;
   if (!device.backend().shares_host_memory() && memory != Memory::paged)
     return upload(HostAccess(view).data(), dtype, view.layout.shape, device, memory);

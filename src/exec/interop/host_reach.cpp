@@ -1,6 +1,7 @@
 #include "exec/interop/host_reach.hpp"
 
 #include "exec/paging/strided.hpp"
+#include "exec/replay/tape.hpp"
 #include "runtime/memory/pages.hpp"
 #include "runtime/streams/stream_tracker.hpp"
 
@@ -22,8 +23,14 @@ bool host_reaches(const Node& node) {
   return node.memory != Memory::device;
 }
 
+void expect_value(const Node& node, const char* operation) {
+  TapeRecorder::refuse(operation);
+  if (node.is_placeholder) graph::refuse_placeholder(operation);
+}
+
 void finish(DeviceLock& lock, const View& view, bool writes) {
   Node& node = *view.node;
+  expect_value(node, writes ? "write" : "read");
   graph::observe(node);
   lock->store(node, {.unlocks = true});
   if (!node.device->is_open() && node.size == 0) return;

@@ -101,6 +101,7 @@ DeviceAccess::DeviceAccess(View view, bool writes, bool orders)
   Node& node = *own.node;
   const char* operation = writes ? "write_on_device" : "read_on_device";
   DeviceLock lock(*node.device);
+  expect_value(node, operation);
   runtime::Queue& queue = lock->device.queue();
   graph::observe(node);
   node.unplaced = false;

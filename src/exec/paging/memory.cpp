@@ -4,6 +4,7 @@
 
 #include "exec/internal.hpp"
 #include "exec/paging/strided.hpp"
+#include "exec/replay/tape.hpp"
 #include "runtime/memory/pages.hpp"
 #include "runtime/streams/stream_tracker.hpp"
 
@@ -80,6 +81,7 @@ runtime::Region reach_of(const View& view) {
 }  // namespace
 
 Handle fill_paged(Scalar value, const Shape& shape, runtime::Device& device, const char* operation) {
+  TapeRecorder::refuse(operation);
   Handle result = graph::generate({.name = operation, .domain = shape, .attributes = graph::Constant{value}},
                                   value.dtype, device, false);
   Node& node = *result.view().node;
@@ -95,11 +97,12 @@ Handle fill_paged(Scalar value, const Shape& shape, runtime::Device& device, con
 
 Handle place(const View& view, Memory memory) {
   Node& node = *view.node;
+  expect_value(node, "to");
   {
     const DeviceLock lock(*node.device);
     node.unplaced = false;
- if (node.is_update()) lock->store(node);
- if (node.producer || node.size == 0) node.memory = memory;
+    if (node.is_update()) lock->store(node);
+    if (node.producer || node.size == 0) node.memory = memory;
     if (node.memory == memory) return Handle(view);
   }
   Handle result = allocate(node.dtype, view.layout.shape, *node.device, memory);
@@ -133,6 +136,7 @@ void prefetch(const View& view, bool to_device) {
   Node& node = *view.node;
   DeviceLock lock(*node.device);
   runtime::Device& device = lock->device;
+  expect_value(node, "prefetch");
   graph::observe(node);
   lock->store(node);
   if (view.layout.size() == 0) return;

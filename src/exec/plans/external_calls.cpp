@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include <algorithm>
 #include "exec/internal.hpp"
 #include "runtime/device/counters.hpp"
 #include "support/log.hpp"
@@ -54,6 +55,14 @@ std::unique_ptr<ExternalStep> ExternalStep::find(runtime::Device& device, const 
 
 void ExternalStep::run(runtime::Device& device, std::span<const runtime::Region> regions,
                        const char* operation) {
+  arrays_.clear();
+  for (const lower::BufferAccess& access : accesses_)
+    arrays_.push_back(regions[access.value].part(access.offset, access.bytes));
+  run_on(device, arrays_, operation);
+}
+
+void ExternalStep::run_on(runtime::Device& device, std::span<const runtime::Region> all,
+                          const char* operation) {
   std::unique_ptr<runtime::Handler>& handler = handlers_[runtime::current_stream];
   if (!handler) {
     runtime::Library* library = device.queue().library_for(call_.routine, call_.arrays[0].dtype);
@@ -61,13 +70,8 @@ void ExternalStep::run(runtime::Device& device, std::span<const runtime::Region>
     if (!handler)
       throw DeviceError(fmt::format("{}: {} failed to start for a Stream", operation, library_name_));
   }
-  arrays_.clear();
-  std::size_t operands = 0;
-  for (const lower::BufferAccess& access : accesses_) {
-    arrays_.push_back(regions[access.value].part(access.offset, access.bytes));
-    operands += access.writes ? 0 : 1;
-  }
-  const std::span<const runtime::Region> all = arrays_;
+  const auto operands =
+      static_cast<std::size_t>(std::ranges::count(accesses_, false, &lower::BufferAccess::writes));
   device.streams().announce(all.first(operands), all.subspan(operands));
   if (device.backend().shares_host_memory()) device.queue().wait();  // The library runs on this thread.
   if (logs(LogTopic::kernel))

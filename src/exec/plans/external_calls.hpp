@@ -24,6 +24,8 @@ class ExternalStep {
 
   /// `regions` has one for each value, and then each scratch buffer.
   void run(runtime::Device& device, std::span<const runtime::Region> regions, const char* operation);
+  /// `arrays` has one for each access.
+  void run_on(runtime::Device& device, std::span<const runtime::Region> arrays, const char* operation);
 
  private:
   runtime::ExternalCall call_;

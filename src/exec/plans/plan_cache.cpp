@@ -17,7 +17,8 @@ constexpr std::int64_t points_worth_an_exact_plan = 1 << 14;
 }  // namespace
 
 Plan* PlanCache::find(const graph::Snapshot& snapshot) {
-  if (const std::string_view structure = signature_.structure_of(snapshot); family_ == nullptr || structure != structure_) {
+  if (const std::string_view structure = signature_.structure_of(snapshot);
+      family_ == nullptr || structure != structure_) {
     if (plans_ >= most_plans || key_bytes_ > most_key_bytes) make_room();
     auto known = families_.find(structure);
     if (known == families_.end()) {
@@ -69,9 +70,10 @@ bool PlanCache::refit(Plan& plan, const graph::Snapshot& snapshot) {
   groups_.clear();
   for (Step& step : plan.steps) groups_.push_back(step.groups.data());
   const ir::Target target = device_.backend().target();
-  return planning::refit(snapshot, plan.buffer_of, groups_) && std::ranges::all_of(plan.steps, [&](Step& step) {
-    return lower::rebind(step.program, snapshot, step.group(), target);
-  });
+  return planning::refit(snapshot, plan.buffer_of, groups_) &&
+         std::ranges::all_of(plan.steps, [&](Step& step) {
+           return lower::rebind(step.program, snapshot, step.group(), target);
+         });
 }
 
 Plan* PlanCache::find_flexible(const graph::Snapshot& snapshot) {
@@ -84,13 +86,13 @@ Plan* PlanCache::find_flexible(const graph::Snapshot& snapshot) {
 
 Plan& PlanCache::add(const graph::Snapshot& snapshot) {
   if (wants_flexible_) {
-    Plan plan = make_plan(device_, snapshot, {.flexible = true});
+    Plan plan = make_plan(device_, snapshot, {.flexible = true, .use = use_});
     if (refit(plan, snapshot)) {
       if (family_->flexible.size() == most_flexible) family_->flexible.pop_back();
       return family_->flexible.emplace_front(std::move(plan));
     }
   }
-  Plan plan = make_plan(device_, snapshot, {.trusts_numbers = family_->trusts_numbers, .copies_by_kernel = copies_by_kernel_});
+  Plan plan = make_plan(device_, snapshot, {.trusts_numbers = family_->trusts_numbers, .use = use_});
   plan.origins = signature_.origins();
   if (family_->exact.size() >= most_plans / 2) {
     plans_ -= family_->exact.size();
@@ -107,7 +109,8 @@ void PlanCache::make_room() {
     plans_ = key_bytes_ = 0;
     for (auto family = families_.begin(); family != families_.end();) {
       Table<Plan>& exact = family->second.exact;
-      for (auto plan = exact.begin(); plan != exact.end();) plan = std::exchange(plan->second.was_used, false) ? std::next(plan) : exact.erase(plan);
+      for (auto plan = exact.begin(); plan != exact.end();)
+        plan = std::exchange(plan->second.was_used, false) ? std::next(plan) : exact.erase(plan);
       for (const auto& plan : exact) key_bytes_ += plan.first.size();
       plans_ += exact.size();
       key_bytes_ += exact.empty() ? 0 : family->first.size();

@@ -10,11 +10,11 @@
 
 namespace offhand::exec {
 
-/// Plans each distinct snapshot once. Those of one structure are a family. If its geometry keeps changing, a family
-/// gets flexible plans, which are refitted to each snapshot.
+/// Plans each distinct snapshot once. Those of one structure are a family. If its geometry keeps changing, a
+/// family gets flexible plans, which are refitted to each snapshot.
 class PlanCache {
  public:
-  explicit PlanCache(runtime::Device& device, bool copies_by_kernel = false) : device_(device), copies_by_kernel_(copies_by_kernel) {}
+  PlanCache(runtime::Device& device, Use use) : device_(device), use_(use) {}
 
   /// Null if there is none yet. The rest speak of the snapshot that this was last given.
   Plan* find(const graph::Snapshot& snapshot);
@@ -50,7 +50,7 @@ class PlanCache {
   void make_room();
 
   runtime::Device& device_;
-  bool copies_by_kernel_;
+  Use use_;
   graph::Signature signature_;
   Table<Family> families_;
   std::size_t plans_ = 0;

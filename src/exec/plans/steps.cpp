@@ -21,7 +21,8 @@ constexpr std::size_t most_batched = 64;
 bool can_share_step(const Group& group) { return !runs_alone(group.kind); }
 
 bool is_small(const Group& group) {
-  return can_share_step(group) && element_count(group.domain) * std::ssize(group.outputs) <= 4 * most_small_points &&
+  return can_share_step(group) &&
+         element_count(group.domain) * std::ssize(group.outputs) <= 4 * most_small_points &&
          element_count(group.domain) <= most_small_points;
 }
 
@@ -33,9 +34,10 @@ bool store_together(const Group& first, const Group& second) {
 /// Small groups wait until something needs one of them, so that many can share a step.
 std::vector<std::vector<int>> batch(const Snapshot& snapshot, std::span<const Group> groups, bool merges) {
   const auto stands_alone = [&](const Group& group) {
-    return !merges || group.effects >= 0 || std::ranges::any_of(group.fused_values, [&](const planning::FusedValue& fused) {
-      return fused.operation >= 0 && snapshot.operation(fused.operation).loops();
-    });
+    return !merges || group.effects >= 0 ||
+           std::ranges::any_of(group.fused_values, [&](const planning::FusedValue& fused) {
+             return fused.operation >= 0 && snapshot.operation(fused.operation).loops();
+           });
   };
   std::vector<std::vector<int>> batches;
   std::vector<int> waiting;
@@ -44,8 +46,9 @@ std::vector<std::vector<int>> batch(const Snapshot& snapshot, std::span<const Gr
   };
   for (int next = 0; next < std::ssize(groups);) {
     std::vector<int> run = {next++};
-    while (next < std::ssize(groups) && run.size() < most_batched && store_together(groups[next - 1], groups[next]) &&
-           !stands_alone(groups[next - 1]) && !stands_alone(groups[next]))
+    while (next < std::ssize(groups) && run.size() < most_batched &&
+           store_together(groups[next - 1], groups[next]) && !stands_alone(groups[next - 1]) &&
+           !stands_alone(groups[next]))
       run.push_back(next++);
 
     if (std::ranges::all_of(run, [&](int at) { return is_small(groups[at]) && !stands_alone(groups[at]); })) {
@@ -53,7 +56,9 @@ std::vector<std::vector<int>> batch(const Snapshot& snapshot, std::span<const Gr
       waiting.insert(waiting.end(), run.begin(), run.end());
       continue;
     }
-    const auto needs_waiting = [&](int at) { return std::ranges::find_first_of(groups[at].needs, waiting) != groups[at].needs.end(); };
+    const auto needs_waiting = [&](int at) {
+      return std::ranges::find_first_of(groups[at].needs, waiting) != groups[at].needs.end();
+    };
     if (std::ranges::any_of(run, needs_waiting)) flush();
     batches.push_back(std::move(run));
   }
@@ -79,7 +84,11 @@ void list_values(const Group& group, std::vector<int>& values) {
 class StepMaker {
  public:
   StepMaker(runtime::Device& device, const Snapshot& snapshot, const PlanOptions& options, Plan& plan)
-      : device_(device), snapshot_(snapshot), options_(options), plan_(plan), target_(device.backend().target()) {}
+      : device_(device),
+        snapshot_(snapshot),
+        options_(options),
+        plan_(plan),
+        target_(device.backend().target()) {}
 
   void add(std::vector<Group> groups, bool merges) {
     Step& step = plan_.steps.emplace_back();
@@ -89,12 +98,14 @@ class StepMaker {
         step.groups.push_back(std::move(group));
         continue;
       }
-      for (Group& part : planning::peel(snapshot_, plan_.buffer_of, std::move(group))) step.groups.push_back(std::move(part));
+      for (Group& part : planning::peel(snapshot_, plan_.buffer_of, std::move(group)))
+        step.groups.push_back(std::move(part));
     }
     try {
       lower(step, merges);
     } catch (const ShapeError&) {
-      // Where a group is too large for a kernel, a result that cannot be stored is the better thing to report.
+      // Where a group is too large for a kernel, a result that cannot be stored is the better thing to
+      // report.
       for (const int value : step.group().results) {
         if (plan_.buffer_of[value] == value) device_.allocate(snapshot_.values[value].node->bytes());
       }
@@ -108,22 +119,28 @@ class StepMaker {
       if (function != nullptr && function->can_fault()) step.faulting.push_back(operation);
       if (function != nullptr && function->prints()) step.printing = operation;
     }
-    step.is_unbounded = std::ranges::any_of(step.program.launches, [](const lower::Launch& launch) { return launch.work >= runtime::unbounded_work; });
-    plan_.can_fault = plan_.can_fault || !step.faulting.empty();
+    step.is_unbounded = std::ranges::any_of(step.program.launches, [](const lower::Launch& launch) {
+      return launch.work >= runtime::unbounded_work;
+    });
+    plan_.reports = plan_.reports || !step.faulting.empty() || step.printing >= 0;
     if (device_.backend().launch_log() != nullptr) step.label = label_of(step, snapshot_);
   }
 
  private:
   void lower(Step& step, bool merges) const {
-    const bool may_call = step.group().kind == graph::Kind::external || (!options_.flexible && !options_.copies_by_kernel);
-    if (step.groups.size() == 1 && may_call) step.external = ExternalStep::find(device_, snapshot_, step.group());
+    const bool may_call =
+        step.group().kind == graph::Kind::external || (!options_.flexible && options_.use == Use::launched);
+    if (step.groups.size() == 1 && may_call)
+      step.external = ExternalStep::find(device_, snapshot_, step.group());
     if (step.external) {
       step.program = {step.external->scratch_bytes()};
       return;
     }
     for (const Group& group : step.groups)
-      lower::append(step.program, lower::lower(snapshot_, group, target_, options_.flexible), static_cast<int>(snapshot_.values.size()));
+      lower::append(step.program, lower::lower(snapshot_, group, target_, options_.flexible),
+                    static_cast<int>(snapshot_.values.size()));
     if (merges && can_share_step(step.group())) lower::merge_launches(step.program, plan_.buffer_of, target_);
+    if (options_.use == Use::guarded) std::ranges::for_each(step.program.launches, lower::add_guard);
   }
 
   runtime::Device& device_;
@@ -165,7 +182,8 @@ void plan_memory(const Snapshot& snapshot, Plan& plan) {
     }
   }
 
-  const std::vector<int> released = snapshot.updates > 0 ? find_releases(snapshot, last_steps) : std::vector<int>();
+  const std::vector<int> released =
+      snapshot.updates > 0 ? find_releases(snapshot, last_steps) : std::vector<int>();
   std::vector<int> holders = plan.buffer_of;
   for (int value = 0; value < std::ssize(snapshot.values); ++value) {
     if (last_steps[value] < 0) continue;
@@ -186,7 +204,8 @@ void plan_memory(const Snapshot& snapshot, Plan& plan) {
 
 Plan make_plan(runtime::Device& device, const Snapshot& snapshot, const PlanOptions& options) {
   const bool plain = options.flexible || snapshot.is_paged;
-  planning::Fusion fusion = planning::fuse(snapshot, lower::TargetCosts(device.backend().target()), {plain, options.trusts_numbers});
+  planning::Fusion fusion = planning::fuse(snapshot, lower::TargetCosts(device.backend().target()),
+                                           {plain, options.trusts_numbers});
   Plan plan{.buffer_of = std::move(fusion.buffer_of), .equal_numbers = std::move(fusion.equal_numbers)};
   StepMaker maker(device, snapshot, options, plan);
   for (const std::vector<int>& some : batch(snapshot, fusion.groups, !plain)) {
@@ -227,7 +246,8 @@ void compile(runtime::Device& device, Plan& plan) {
 
 std::vector<std::shared_ptr<runtime::Executable>> compile(runtime::Device& device, lower::Program& program) {
   std::vector<std::shared_ptr<runtime::Executable>> executables;
-  for (const lower::Launch& launch : program.launches) executables.push_back(device.executable(launch.kernel));
+  for (const lower::Launch& launch : program.launches)
+    executables.push_back(device.executable(launch.kernel));
   for (lower::Launch& launch : program.launches) launch.kernel.code = std::vector<ir::Instruction>();
   return executables;
 }

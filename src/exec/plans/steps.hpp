@@ -29,12 +29,12 @@ struct Step {
   std::vector<int> faulting;                                      ///< those of them that can fault
   int printing = -1;                                              ///< the one that prints
   bool is_unbounded = false;                                      ///< it has a user's loop
-  std::vector<int> results;                                       ///< the buffers that it is the first to write
+  std::vector<int> results;  ///< the buffers that it is the first to write
   std::vector<Completion> completions;
   /// Between two such steps, an old version may be half overwritten. So they take all their memory first.
   bool ends_transaction = true;
   std::shared_ptr<const std::string> label;  ///< for an error that names the kernels in flight
-  std::unique_ptr<ExternalStep> external;    ///< in place of the program's launches
+  std::shared_ptr<ExternalStep> external;    ///< in place of the program's launches
 
   /// With paged arrays, it has only this one.
   const planning::Group& group() const { return groups.front(); }
@@ -49,15 +49,21 @@ struct Plan {
   /// The values that stand in for equal ones, each with the last step that needs it held.
   std::vector<std::pair<int, int>> pins;
   std::vector<std::int64_t> origins;  ///< as `Signature` had them. A flexible plan has none
-  bool can_fault = false;
+  bool reports = false;               ///< faults or printed lines
   bool is_compiled = false;
   bool was_used = true;  ///< since the cache last made room
+};
+
+enum class Use : std::uint8_t {
+  launched,
+  repeated,  ///< in a loop's list of commands, where kernels alone can make a graph
+  guarded,   ///< and there each kernel first looks whether the loop has ended
 };
 
 struct PlanOptions {
   bool flexible = false;
   bool trusts_numbers = true;
-  bool copies_by_kernel = false;
+  Use use = Use::launched;
 };
 
 /// It is lowered, but not compiled.

@@ -63,7 +63,7 @@ Group scan_of_totals(const Context& context, const ScanKernel& first, const std:
         {first.partials[at], first.group.fused_values[leader.inputs[at]].dtype, layout});
   for (int at = 0; at < count; ++at) {
     group.fused_values.push_back(
-        {results[at], group.fused_values[at].dtype, layout, leader.operation, {}, at > 0 ? count : -1});
+        {results[at], group.fused_values[at].dtype, layout, leader.operation, {}, at > 0 ? count : -1, true});
     group.fused_values[count].inputs.push_back(at);
     group.outputs.push_back({count + at, results[at], layout});
   }

@@ -24,7 +24,8 @@ std::map<Key, graph::Map>& traced() {
 }
 
 Key key_of(const Rearrangement& what) {
-  Key key = {reinterpret_cast<std::intptr_t>(what.name), static_cast<int>(what.dtype), std::ssize(what.shape), std::ssize(what.tables)};
+  Key key = {reinterpret_cast<std::intptr_t>(what.name), static_cast<int>(what.dtype), std::ssize(what.shape),
+             std::ssize(what.tables)};
   key.reserve(32);
   key.insert(key.end(), what.shape.begin(), what.shape.end());
   for (const AnyArray& table : what.tables) {
@@ -37,7 +38,8 @@ Key key_of(const Rearrangement& what) {
 
 }  // namespace
 
-AnyArray rearrange(const Rearrangement& what, Callback<AnyValue(std::span<const AnyArray>, AnyValues)> element,
+AnyArray rearrange(const Rearrangement& what,
+                   Callback<AnyValue(std::span<const AnyArray>, AnyValues)> element,
                    Callback<std::vector<graph::Window>()> windows) {
   constexpr std::size_t most_traced = 1024;
   const Shape& shape = what.shape;
@@ -52,10 +54,13 @@ AnyArray rearrange(const Rearrangement& what, Callback<AnyValue(std::span<const 
   }
   if (!map.function) {
     std::vector<AnyArray> stand_ins;
-    for (const AnyArray& table : what.tables) stand_ins.push_back(wrap(exec::declare(table.dtype(), table.shape(), device)));
+    for (const AnyArray& table : what.tables)
+      stand_ins.push_back(wrap(graph::declare(table.dtype(), table.shape(), device)));
     const auto body = [&](AnyValues at) { return std::vector{element(stand_ins, at)}; };
     map.function = trace_function(std::vector(shape.size(), index), body, what.name).function;
-    if (std::vector<graph::Window> all = element_count(shape) >= fewest_windowed ? windows() : std::vector<graph::Window>(); !all.empty())
+    if (std::vector<graph::Window> all =
+            element_count(shape) >= fewest_windowed ? windows() : std::vector<graph::Window>();
+        !all.empty())
       map.windows = std::make_shared<const std::vector<graph::Window>>(std::move(all));
     if (const std::unique_lock lock(traced_mutex, std::try_to_lock); lock) {
       if (traced().size() == most_traced) traced().clear();
@@ -66,7 +71,8 @@ AnyArray rearrange(const Rearrangement& what, Callback<AnyValue(std::span<const 
   graph::Operation operation{.name = what.name, .domain = shape, .attributes = std::move(map)};
   operation.inputs.reserve(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const graph::Handle line = graph::generate({.name = "index", .domain = shape[axis], .attributes = graph::Index{}}, index, device, true);
+    const graph::Handle line = graph::generate(
+        {.name = "index", .domain = shape[axis], .attributes = graph::Index{}}, index, device, true);
     graph::Layout layout{shape, shape};
     for (std::size_t other = 0; other < shape.size(); ++other) layout.strides[other] = other == axis ? 1 : 0;
     operation.inputs.push_back({line.view().node, std::move(layout)});

@@ -45,6 +45,12 @@ struct Launch {
   std::uint64_t stop_record = 0;
 };
 
+/// Launches that start as one, in order. It must not outlive their kernels.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+};
+
 /// A point in a queue.
 class Event {
  public:
@@ -80,6 +86,11 @@ class Queue {
   /// Optional: what runs the routine on this type here. It opens on first use, and lives as long as the
   /// queue.
   virtual Library* library_for(const Routine& /*routine*/, DType /*dtype*/) { return nullptr; }
+  /// Optional, and it may decline. It starts nothing.
+  virtual std::unique_ptr<Graph> make_graph(std::span<const std::pair<Executable*, Launch>> /*launches*/) {
+    return nullptr;
+  }
+  virtual void launch_graph(Graph& /*graph*/) {}
   /// Makes later work wait for what another library has queued so far.
   virtual void follow(std::uintptr_t /*stream*/) {}
   /// Optional: a stream on which other code may queue work behind this queue's, or 0. The default stream is

@@ -185,6 +185,12 @@ Library* StreamTracker::library_for(const Routine& routine, DType dtype) {
   return stream(current_stream).queue->library_for(routine, dtype);
 }
 
+std::unique_ptr<Graph> StreamTracker::make_graph(std::span<const std::pair<Executable*, Launch>> launches) {
+  return stream(current_stream).queue->make_graph(launches);
+}
+
+void StreamTracker::launch_graph(Graph& graph) { enter(current_stream, {}, {}).launch_graph(graph); }
+
 std::unique_ptr<Event> StreamTracker::mark() {
   if (!tracks_) return active_->queue->mark();
   end_submission();

@@ -47,6 +47,8 @@ class StreamTracker final : public Queue {
   void prefetch(Region region, bool to_device) override;
   /// The current stream's. Tell `announce` of each call.
   Library* library_for(const Routine& routine, DType dtype) override;
+  std::unique_ptr<Graph> make_graph(std::span<const std::pair<Executable*, Launch>> launches) override;
+  void launch_graph(Graph& graph) override;
   /// These concern all streams.
   std::unique_ptr<Event> mark() override;
   void wait() override;

@@ -84,7 +84,10 @@ TEST(Compiles, AMovingSliceNeedsFewKernels) {
 
 TEST(Compiles, ARepeatedStepIsOneLaunchAndNoCompile) {
   const auto a = oh::full({8, 8}, 1.2f), b = oh::full({8, 8}, 2.7f), r = oh::zeros<float>({8, 8});
-  const auto step = [&] { r.assign(a * b - 1 / b + b / (a + oh::index<float>(a.shape()))); };
+  const auto step = [&] {
+    r.assign(a * b - 1 / b + b / (a + oh::index<float>(a.shape())));
+    oh::eval(r);
+  };
   step();
   const Meter meter;
   for (int round = 0; round < 100; ++round) step();

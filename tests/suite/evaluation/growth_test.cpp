@@ -66,13 +66,16 @@ TEST(OutOfMemory, AValueThatIsOnlyWorthKeepingIsRecomputedInstead) {
   EXPECT_EQ(total.item(), mebibyte / 2);
 }
 
-TEST(OutOfMemory, AWriteThatFailsLeavesAPendingTargetItsValue) {
+TEST(OutOfMemory, AWriteThatFailsCanBeWrittenOver) {
   if (!in_child()) return void(Child({"OFFHAND_MEMORY_LIMIT=3M"}).finish());
   const auto target = oh::full<std::int8_t>({mebibyte}, 7);
-  const auto table = oh::index<int>({mebibyte});
-  const auto look_up = [&](auto i) { return oh::cast<std::int8_t>(table.at(i)); };
-  EXPECT_THROW(target.assign(oh::map(look_up, table)), oh::OutOfMemory);
-  EXPECT_TRUE(oh::all(target == 7).item());
+  const auto before = target + 1;
+  target.assign(oh::cast<std::int8_t>(oh::sort(oh::index<int>({mebibyte}))));
+  EXPECT_THROW(oh::eval(target), oh::OutOfMemory);
+  EXPECT_THROW(oh::sync(), oh::OutOfMemory);
+  target.assign(9);
+  EXPECT_TRUE(oh::all(target == 9).item());
+  EXPECT_TRUE(oh::all(before == 8).item());
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ TEST(Laziness, HostDataIsCopiedAtOnce) {
   }
 }
 
-TEST(Laziness, RecordingLaunchesNothingAndWritingStartsAtOnce) {
+TEST(Laziness, StatsStartsTheWritesAndNoOtherWork) {
   const auto a = oh::array({1, 2, 3});
   const Meter meter;
   const auto pending = oh::sum(oh::array({1, 2}) * 2);

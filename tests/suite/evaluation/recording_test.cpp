@@ -15,7 +15,7 @@ TEST(RecordingWithoutWaiting, NeverLaunchesThoughAChainGrows) {
   for (const bool new_inputs : {false, true}) {
     auto total = oh::array({0});
     int declined = 0;
-    for (int round = 0; round < 600; ++round) {
+    for (int round = 0; round < 6000; ++round) {
       const auto one = new_inputs ? oh::array({1}) : oh::ones<int>({1});
       const auto add = [&] { total = total + one; };
       const auto before = oh::stats().kernels_launched;
@@ -24,7 +24,7 @@ TEST(RecordingWithoutWaiting, NeverLaunchesThoughAChainGrows) {
       if (!recorded) add();
       declined += recorded ? 0 : 1;
     }
-    EXPECT_EQ(total.item(), 600);
+    EXPECT_EQ(total.item(), 6000);
     EXPECT_GT(declined, 0);
     EXPECT_LT(declined, 300);
   }

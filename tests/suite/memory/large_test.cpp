@@ -54,15 +54,28 @@ TEST(OutOfMemory, IsAnErrorThatNamesTheSizeAndLosesNothing) {
   EXPECT_EQ(oh::sum(oh::ones<double>({8})).item(), 8);
 }
 
-TEST(OutOfMemory, AWriteThatFailsChangesNothing) {
-  if (!in_child()) return void(Child({"OFFHAND_MEMORY_LIMIT=3M"}).finish());
+TEST(OutOfMemory, AWriteThatFailsStaysPendingAndIsDoneOnce) {
+  if (!in_child()) return void(Child({"OFFHAND_MEMORY_LIMIT=5M"}).finish());
   const auto a = mebibytes(2);
-  EXPECT_THROW(a.assign(a(Slice{.step = -1})), oh::OutOfMemory);
+  {
+    const auto in_the_way = mebibytes(2);
+    a(-1) = 1;
+    a(Slice{0, 1}) += 1;
+    a.assign(a(Slice{.step = -1}));
+    a(Slice{0, 1}) += 4;
+    for (int attempt = 0; attempt < 2; ++attempt) EXPECT_THROW(a(0).item(), oh::OutOfMemory);
+    EXPECT_EQ(in_the_way(0).item(), 1);
+  }
+  EXPECT_EQ(a(0).item(), 5);
+  EXPECT_EQ(a(-1).item(), 2);
+
+  const auto in_the_way = mebibytes(2);
   {
     const auto reader = a + 1;
-    EXPECT_THROW(a(0) = 5, oh::OutOfMemory);
+    a(0) = 7;
+    EXPECT_THROW(oh::sync(), oh::OutOfMemory);
   }
-  EXPECT_EQ(a(0).item(), 1);
+  EXPECT_EQ(a(0).item(), 7);
 }
 
 TEST(OutOfMemory, FreedMemoryServesOtherSizes) {

@@ -183,7 +183,7 @@ TEST(Rearranging, StackedReductionsShareOnePass) {
   const oh::Axes rows{1};
   expect_array(oh::stack({oh::min(a * a, {.axes = rows}), oh::max(a * a, {.axes = rows})}), {2, 2},
                {0, 9, 4, 25});
-  EXPECT_EQ(meter.launched(), 2);
+  EXPECT_EQ(meter.launched(), 1);
 }
 
 TEST(Rearranging, LongRowsAgreeWithALoopAtEverySeam) {

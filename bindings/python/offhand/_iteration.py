@@ -1,0 +1,109 @@
+"""Loops that run on the device. A tree is an array, or any nest of tuples, lists and dicts of them."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from . import _core
+from ._base import NUMBERS, Array
+from ._errors import ShapeError
+from ._making import as_operand, full
+
+Tree = TypeVar("Tree")
+
+
+def _leaves(tree: Any, model: Any, name: str) -> Iterator[tuple[Any, Any]]:
+    """Each leaf with the one in its place in `model`."""
+    if isinstance(model, dict):
+        if not isinstance(tree, dict) or tree.keys() != model.keys():
+            raise ShapeError(
+                f"{name}: the state has a dict with keys {list(model)}, but the step returns {_brief(tree)}"
+            )
+        for key, branch in model.items():
+            yield from _leaves(tree[key], branch, name)
+    elif isinstance(model, (tuple, list)):
+        if not isinstance(tree, (tuple, list)) or len(tree) != len(model):
+            raise ShapeError(f"{name}: the state has {_brief(model)}, but the step returns {_brief(tree)}")
+        for own, branch in zip(tree, model, strict=True):
+            yield from _leaves(own, branch, name)
+    elif model is not None:
+        if tree is None or isinstance(tree, (tuple, list, dict)):
+            raise ShapeError(f"{name}: the state has an array, but the step returns {_brief(tree)}")
+        yield tree, model
+
+
+def _brief(tree: Any) -> str:
+    if isinstance(tree, dict):
+        return f"one with keys {list(tree)}"
+    if isinstance(tree, (tuple, list)):
+        return f"a {type(tree).__name__} of {len(tree)}"
+    return "nothing; it must return the next state" if tree is None else "one array"
+
+
+def _rebuild(model: Any, leaves: Iterator[Array]) -> Any:
+    if isinstance(model, dict):
+        return {key: _rebuild(branch, leaves) for key, branch in model.items()}
+    if isinstance(model, (tuple, list)):
+        branches = [_rebuild(branch, leaves) for branch in model]
+        return getattr(model, "_make", type(model))(branches)
+    if model is None:
+        return None
+    leaf = next(leaves)
+    is_number = not isinstance(model, Array) or _core.is_scalar(model)
+    return _core.as_scalar(leaf) if is_number else leaf
+
+
+def _with_round(function: Callable[..., Any]) -> Callable[[Array, Any], Any]:
+    """A function that needs only one argument takes the state alone."""
+    try:
+        inspect.signature(function).bind(None, None)
+    except TypeError:
+        return lambda _, state: function(state)
+    except ValueError:  # It has no signature.
+        pass
+    return function
+
+
+class _State:
+    def __init__(self, tree: Any, name: str) -> None:
+        given = [leaf for leaf, _ in _leaves(tree, tree, name)]
+        near = next((leaf for leaf in given if isinstance(leaf, Array)), None)
+        self.tree, self.name, self.arrays = tree, name, [as_operand(leaf, near) for leaf in given]
+
+    def rebuilt(self, arrays: list[Array]) -> Any:
+        return _rebuild(self.tree, iter(arrays))
+
+    def flat_step(self, step: Callable[..., Any]) -> Callable[[Array, list[Array]], list[Array]]:
+        def flat(i: Array, arrays: list[Array]) -> list[Array]:
+            returned = _leaves(call(i, self.rebuilt(arrays)), self.tree, self.name)
+            return [
+                full(like.shape, leaf, like.dtype) if type(leaf) in NUMBERS else as_operand(leaf, like)
+                for (leaf, _), like in zip(returned, self.arrays, strict=True)
+            ]
+
+        call = _with_round(step)
+        return flat
+
+
+def iterate(n: int, step: Callable[..., Tree], state: Tree) -> Tree:
+    """The state after `state = step(i, state)` for each `i` in `range(n)`, with `i` a 0-d array.
+
+    The step is recorded, and replayed on the device. It may write to its state, but the caller's arrays do not change.
+    """
+    flat = _State(state, "iterate")
+    last: Tree = flat.rebuilt(_core.iterate(operator.index(n), flat.flat_step(step), flat.arrays))
+    return last
+
+
+def iterate_while(condition: Callable[..., Any], step: Callable[..., Tree], state: Tree) -> Tree:
+    """As `iterate`, for as long as `condition(state)` or `condition(i, state)` is true."""
+    flat, test = _State(state, "iterate_while"), _with_round(condition)
+
+    def flat_condition(i: Array, arrays: list[Array]) -> list[Array]:
+        return [as_operand(test(i, flat.rebuilt(arrays)), arrays[0])]
+
+    last: Tree = flat.rebuilt(_core.iterate_while(flat_condition, flat.flat_step(step), flat.arrays))
+    return last

@@ -1,0 +1,31 @@
+// A recorded step, repeated.
+#pragma once
+
+#include "exec/replay/tape.hpp"
+
+namespace offhand::exec {
+
+struct Loop {
+  Tape step;
+  /// With none, the state ends with a 0-d bool, and the loop goes on while that is true.
+  std::optional<std::int64_t> rounds;
+};
+
+struct LoopResult {
+  std::vector<graph::Handle> state;
+  std::int64_t rounds = 0;
+};
+
+/// All of each array that the step has captured.
+std::vector<graph::View> captures_of(const Loop& loop);
+
+/// `state` does not change. Call it with no device locked.
+LoopResult run_loop(const Loop& loop, std::span<const graph::View> state,
+                    std::span<const graph::View> captures);
+
+/// Makes the step's calls again, on the arguments' device, and gives its outputs. It may write to the
+/// arguments.
+std::vector<graph::Handle> replay(const Tape& step, std::vector<graph::Handle> arguments,
+                                  std::span<const graph::View> captures);
+
+}  // namespace offhand::exec
