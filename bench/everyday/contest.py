@@ -65,6 +65,9 @@ def measure(options: argparse.Namespace, names: list[str], contestants: list[str
     for (name, contestant), first in firsts.items():
         if first and (seconds := outcome(pools[name, contestant].submit(worker.steady_call, name), name)):
             figures[name][contestant] = {"seconds": seconds, "first_seconds": first[0], "samples": first[1]}
+            if contestant == "offhand":
+                iterated = outcome(pools[name, contestant].submit(worker.iterated_call, name), name)
+                figures[name][contestant]["iterated_seconds"] = iterated
     for pool in pools.values():
         pool.shutdown()
     return figures
@@ -78,7 +81,7 @@ def agrees(found: list[list[float]], expected: list[list[float]]) -> bool:
 
 
 def table(figures: Figures, contestants: list[str]) -> str:
-    rows, ratios, sooner = [], [], 0
+    rows, ratios, plain_ratios, sooner = [], [], [], 0
     for name, cells in figures.items():
         right = {contestant: cell for contestant, cell in cells.items() if not cell.get("wrong")}
         row: list[Any] = [name]
@@ -90,8 +93,13 @@ def table(figures: Figures, contestants: list[str]) -> str:
                 if each in cells
                 else "failed"
             )
-        if (ours := right.pop("offhand", None)) and right:
-            ratios.append(min(cell["seconds"] for cell in right.values()) / ours["seconds"])
+        ours = right.pop("offhand", {})
+        iterated = ours.get("iterated_seconds")
+        row.append(f"{iterated * 1e6:,.0f}" if iterated else "")
+        if ours and right:
+            best = min(cell["seconds"] for cell in right.values())
+            plain_ratios.append(best / ours["seconds"])
+            ratios.append(best / min(ours["seconds"], iterated or ours["seconds"]))
             compiled = [right[each]["first_seconds"] for each in ("jax", "torch.compile") if each in right]
             sooner += ours["first_seconds"] < min(compiled, default=0)
             row += [
@@ -103,6 +111,7 @@ def table(figures: Figures, contestants: list[str]) -> str:
     headers = [
         "job",
         *(f"{each}, us" for each in contestants),
+        "in iterate, us",
         "x best peer",
         "first, ms",
         "soonest compiler",
@@ -112,6 +121,7 @@ def table(figures: Figures, contestants: list[str]) -> str:
         return str(text)
     return (
         f"{text}\nmean {statistics.geometric_mean(ratios):.2f} x the best peer, least {min(ratios):.2f}; "
+        f"without iterate {statistics.geometric_mean(plain_ratios):.2f}; "
         f"the first result is sooner in {sooner} of {len(ratios)}"
     )
 

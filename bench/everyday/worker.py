@@ -16,6 +16,7 @@ from everyday.libraries import LIBRARIES, Library
 
 BATCHES = 5
 BATCH_SECONDS = 0.02
+HOST_BOUND = 0.7  # of the time, spent before the last call returns
 library: Library
 prepared: dict[str, Callable[..., Any]] = {}
 
@@ -46,6 +47,10 @@ def inputs_of(name: str) -> list[Any]:
     return inputs
 
 
+def leaves_of(results: Any) -> list[Any]:
+    return list(results) if isinstance(results, (list, tuple)) else [results]
+
+
 def seconds_per_call(name: str, inputs: list[Any], calls: int) -> tuple[float, Any]:
     start = time.perf_counter()
     for _ in range(calls):
@@ -58,8 +63,7 @@ def first_call(name: str) -> tuple[float, list[list[float]]]:
     """The time, and a sample of each result."""
     prepared[name] = library.prepare(JOBS[name].function)
     seconds, results = seconds_per_call(name, inputs_of(name), 1)
-    several = results if isinstance(results, (list, tuple)) else [results]
-    return seconds, [library.pick(each, sample_positions(math.prod(each.shape))) for each in several]
+    return seconds, [library.pick(each, sample_positions(math.prod(each.shape))) for each in leaves_of(results)]
 
 
 def steady_call(name: str) -> float:
@@ -71,3 +75,29 @@ def steady_call(name: str) -> float:
         seconds = seconds_per_call(name, inputs, 1)[0]
     calls = math.ceil(BATCH_SECONDS / seconds)
     return statistics.median(seconds_per_call(name, inputs, calls)[0] for _ in range(BATCHES))
+
+
+def iterated_call(name: str) -> float | None:
+    """Offhand's time for a round of `iterate`, recording included, if the host is what bounds the plain job."""
+    inputs, calls = inputs_of(name), 10
+    start = time.perf_counter()
+    for _ in range(calls):
+        results = prepared[name](*inputs)
+    returned = time.perf_counter() - start
+    library.wait(results)
+    if returned < HOST_BOUND * (time.perf_counter() - start) and not library.on_cpu:
+        return None
+
+    def advanced(state: Any) -> Any:
+        given = {id(leaf) for each in state[0] for leaf in leaves_of(each)}
+        return state[0], [each for each in leaves_of(JOBS[name].function(*state[0])) if id(each) not in given]
+
+    def seconds_per_round(rounds: int) -> float:
+        start = time.perf_counter()
+        library.wait(library.module.iterate(rounds, advanced, state))
+        return (time.perf_counter() - start) / rounds
+
+    state = advanced((inputs, None))
+    seconds_per_round(2)
+    rounds = math.ceil(5 * BATCH_SECONDS / seconds_per_round(32))
+    return statistics.median(seconds_per_round(rounds) for _ in range(3))

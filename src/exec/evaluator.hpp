@@ -104,7 +104,7 @@ class Evaluator {
   /// While a loop's writes move about, each starts when the next is recorded, and so has a plan that recurs.
   int single_writes_left_ = 0;
   std::size_t orphaned_seen_ = 0;
-  std::vector<std::weak_ptr<graph::Node>> watched_;
+  graph::Links watched_;
   std::int64_t lowest_in_use_ = 0;
 };
 

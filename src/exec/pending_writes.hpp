@@ -19,7 +19,7 @@ class PendingWrites {
   void release_started();
 
  private:
-  std::vector<std::weak_ptr<graph::Node>> listed_;
+  graph::Links listed_;
   std::vector<graph::Handle> held_;
 };
 

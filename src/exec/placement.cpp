@@ -13,6 +13,7 @@ using graph::Handle;
 using graph::Node;
 using graph::Operation;
 using graph::View;
+using graph::Views;
 
 /// The same value on another device: recorded again where it is pending, and copied where it is stored.
 std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Device& device) {
@@ -40,7 +41,7 @@ std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Devi
         source.dtypes.push_back(result.dtype);
         if (result.node != nullptr) source.operation = result.node->producer;
       }
-      for (const std::vector<View>* views : {&recorded->inputs, &recorded->indexed}) {
+      for (const Views* views : {&recorded->inputs, &recorded->indexed}) {
         for (const View& view : *views) {
           source.operands.push_back(view.node->position);
           if (!view.node->producer)
@@ -57,7 +58,7 @@ std::shared_ptr<Node> replicate(const std::shared_ptr<Node>& root, runtime::Devi
     Operation recorded = *source.operation;
     recorded.results.clear();
     auto operand = source.operands.begin();
-    for (std::vector<View>* views : {&recorded.inputs, &recorded.indexed}) {
+    for (Views* views : {&recorded.inputs, &recorded.indexed}) {
       for (View& view : *views) view.node = values[*operand++].value().view().node;
     }
     DeviceLock lock(device);
@@ -83,7 +84,7 @@ void check_same_device(const char* operation, const runtime::Device& first, cons
 
 runtime::Device& settle_device(Operation& operation, runtime::Device* required) {
   runtime::Device* preferred = nullptr;
-  for (const std::vector<View>* views : {&operation.inputs, &operation.indexed}) {
+  for (const Views* views : {&operation.inputs, &operation.indexed}) {
     for (const View& view : *views) {
       const Node& node = *view.node;
       if (preferred == nullptr) preferred = node.device;
@@ -98,7 +99,7 @@ runtime::Device& settle_device(Operation& operation, runtime::Device* required) 
   runtime::Device& device = required != nullptr    ? *required
                             : preferred != nullptr ? *preferred
                                                    : backends::default_device();
-  for (std::vector<View>* views : {&operation.inputs, &operation.indexed}) {
+  for (Views* views : {&operation.inputs, &operation.indexed}) {
     for (View& view : *views) {
       if (view.node->device == &device) continue;
       view.node = replicate(view.node, device);

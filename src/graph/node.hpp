@@ -92,7 +92,7 @@ struct Node {
   bool is_listed = false;   ///< among its device's pending writes
   LoopMark loop;
   bool computed_before = false;  ///< inside a kernel that did not store it
-  std::vector<std::weak_ptr<Node>> readers;
+  Links readers;
 
   runtime::Buffer buffer;
   std::byte* host = nullptr;              ///< a pinned or managed buffer, as the host sees it

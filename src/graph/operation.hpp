@@ -11,6 +11,7 @@
 #include "trace/function/function.hpp"
 #include "graph/fault_token.hpp"
 #include <utility>
+#include "support/recycler.hpp"
 
 namespace offhand::graph {
 
@@ -20,6 +21,10 @@ struct View {
   std::shared_ptr<Node> node;
   Layout layout;
 };
+
+using Views = RecycledVector<View>;
+/// To nodes that may be gone.
+using Links = RecycledVector<std::weak_ptr<Node>>;
 
 /// How k inputs combine into k results of the same types.
 struct Combiner {
@@ -121,8 +126,8 @@ constexpr bool runs_alone(Kind kind) { return !is_pointwise(kind) && kind != Kin
 struct Operation {
   const char* name = "";      ///< it lasts as long as the process: what the user called, for errors and plans
   Shape domain;               ///< the shape of every input
-  std::vector<View> inputs;   ///< read at each point of the domain
-  std::vector<View> indexed;  ///< read or written anywhere
+  Views inputs;   ///< read at each point of the domain
+  Views indexed;  ///< read or written anywhere
   Attributes attributes;
 
   struct Result {

@@ -13,7 +13,7 @@ bool is_spent(const std::weak_ptr<Node>& link) {
   return !reader || !reader->producer;
 }
 
-void add_pending_link(std::vector<std::weak_ptr<Node>>& links, const std::shared_ptr<Node>& node) {
+void add_pending_link(Links& links, const std::shared_ptr<Node>& node) {
   if (links.size() == links.capacity() && !links.empty()) {
     std::erase_if(links, is_spent);
     links.reserve(2 * links.size());

@@ -12,7 +12,7 @@ namespace offhand::graph {
 bool is_spent(const std::weak_ptr<Node>& link);
 
 /// Drops the spent links if the list is about to grow, and adds one.
-void add_pending_link(std::vector<std::weak_ptr<Node>>& links, const std::shared_ptr<Node>& node);
+void add_pending_link(Links& links, const std::shared_ptr<Node>& node);
 
 /// The pending nodes that depend on one, and that the user can still ask for.
 struct LiveReaders {

@@ -92,7 +92,7 @@ Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype, 
       std::int64_t& largest = node->pending_cost.largest_temporary;
       largest = std::max<std::int64_t>(largest, node->bytes());
     }
-    for (const std::vector<View>* views : {&producer->inputs, &producer->indexed}) {
+    for (const Views* views : {&producer->inputs, &producer->indexed}) {
       for (const View& view : *views) add_pending_link(view.node->readers, node);
     }
     node->producer = std::move(producer);

@@ -11,7 +11,7 @@ namespace {
 
 /// Drops the spent links that it meets, so that asking once for each of many readers stays linear.
 bool has_reader_outside(Node& node, std::uint64_t visit, std::uint64_t recorded_after = 0) {
-  std::vector<std::weak_ptr<Node>>& links = node.readers;
+  Links& links = node.readers;
   for (std::size_t at = links.size(); at-- > 0;) {
     const std::shared_ptr<Node> reader = links[at].lock();
     if (!reader || !reader->producer) {

@@ -17,7 +17,7 @@ void move_version(const std::shared_ptr<Node>& to, const std::shared_ptr<Node>& 
     if (!producer.results.empty()) producer.results[from->result].node = to;
     for (std::size_t which = 0; which < producer.operand_count(); ++which) {
       // The link is nearly always among the last.
-      std::vector<std::weak_ptr<Node>>& links = producer.operand(which).node->readers;
+      Links& links = producer.operand(which).node->readers;
       const auto link = std::find_if(links.rbegin(), links.rend(), [&](const std::weak_ptr<Node>& each) {
         return !each.owner_before(from) && !from.owner_before(each);
       });

@@ -1,52 +1,40 @@
+// Thread-local free lists by size class, for what every recorded operation allocates. A graph that is dropped
+// frees more at once than `malloc` keeps on its own fast path.
 #pragma once
 
 #include <cstddef>
 #include <memory>
 #include <new>
 #include <utility>
+#include <vector>
 
 namespace offhand {
 
-/// An allocator for the objects that every recorded operation makes. Each thread keeps some freed ones,
-/// because one expression drops more at once than `malloc` keeps on its own fast path.
-template <class T>
-class Recycler {
+class FreeLists {
  public:
-  using value_type = T;
-
-  Recycler() = default;
-  template <class Other>
-  Recycler(const Recycler<Other>& /*other*/) {}
-
-  T* allocate(std::size_t count) {
-    Shelf& shelf = shelf_;
-    if (count != 1 || shelf.top == nullptr) return std::allocator<T>().allocate(count);
-    ++shelf.room;
-    return reinterpret_cast<T*>(std::exchange(shelf.top, shelf.top->below));
+  static void* take(std::size_t bytes) {
+    if (bytes > largest) return ::operator new(bytes);
+    Lists& lists = lists_;
+    Spare*& top = lists.tops[class_of(bytes)];
+    if (top == nullptr) return ::operator new(rounded(bytes));
+    lists.room += rounded(bytes);
+    return std::exchange(top, top->below);
   }
 
-  void deallocate(T* memory, std::size_t count) {
-    static_assert(sizeof(T) >= sizeof(Spare) && alignof(T) >= alignof(Spare));
-    Shelf& shelf = shelf_;
-    if (!shelf.opened) open();
-    if (count != 1 || shelf.room == 0) return std::allocator<T>().deallocate(memory, count);
-    --shelf.room;
-    shelf.top = new (memory) Spare{shelf.top};
+  static void give(void* memory, std::size_t bytes) {
+    Lists& lists = lists_;
+    if (bytes > largest || (lists.room < rounded(bytes) && !open())) return ::operator delete(memory);
+    lists.room -= rounded(bytes);
+    Spare*& top = lists.tops[class_of(bytes)];
+    top = new (memory) Spare{top};
   }
-
-  /// Leaves out the zeroing that `T()` would do before it ran the members' own initialisers.
-  template <class Object>
-  void construct(Object* place) {
-    new (place) Object;
-  }
-
-  bool operator==(const Recycler&) const = default;
 
  private:
+  static constexpr std::size_t step = 32, largest = 512;
 #ifdef __SANITIZE_ADDRESS__
-  static constexpr int capacity = 0;
+  static constexpr std::size_t capacity = 0;
 #else
-  static constexpr int capacity = 64;
+  static constexpr std::size_t capacity = 2 << 20;
 #endif
 
   struct Spare {
@@ -54,28 +42,56 @@ class Recycler {
   };
 
   /// It has no destructor, since arrays may be dropped after those of their thread have run.
-  struct Shelf {
-    Spare* top = nullptr;
-    int room = 0;
-    bool opened = false;
+  struct Lists {
+    Spare* tops[largest / step + 1];
+    std::size_t room;
+    bool opened;
   };
 
-  [[gnu::noinline]] static void open() {
+  static constexpr std::size_t class_of(std::size_t bytes) { return bytes <= step ? 1 : (bytes + step - 1) / step; }
+  static constexpr std::size_t rounded(std::size_t bytes) { return class_of(bytes) * step; }
+
+  /// Whether it has just made room, which it does once for a thread.
+  [[gnu::noinline]] static bool open() {
     struct Closer {
       ~Closer() {
-        shelf_.room = 0;
-        while (Spare* spare = shelf_.top) {
-          shelf_.top = spare->below;
-          std::allocator<T>().deallocate(reinterpret_cast<T*>(spare), 1);
+        lists_.room = 0;
+        for (Spare*& top : lists_.tops) {
+          while (top != nullptr) ::operator delete(std::exchange(top, top->below));
         }
       }
     };
+    if (std::exchange(lists_.opened, true) || capacity == 0) return false;
     static thread_local const Closer closer;
-    shelf_ = {.room = capacity, .opened = true};
+    lists_.room = capacity;
+    return true;
   }
 
-  static inline constinit thread_local Shelf shelf_{nullptr, 0, false};
+  static inline constinit thread_local Lists lists_{};
 };
+
+template <class T>
+struct Recycler {
+  using value_type = T;
+
+  Recycler() = default;
+  template <class Other>
+  Recycler(const Recycler<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(FreeLists::take(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { FreeLists::give(memory, count * sizeof(T)); }
+
+  /// Leaves out the zeroing that `T()` would do before it ran the members' own initialisers.
+  template <class Object>
+  requires std::is_class_v<Object> void construct(Object* place) {
+    new (place) Object;
+  }
+
+  bool operator==(const Recycler&) const = default;
+};
+
+template <class T>
+using RecycledVector = std::vector<T, Recycler<T>>;
 
 template <class T, class... Arguments>
 std::shared_ptr<T> make_recycled(Arguments&&... arguments) {

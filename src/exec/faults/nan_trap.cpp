@@ -15,6 +15,7 @@ using graph::Handle;
 using graph::Kind;
 using graph::Operation;
 using graph::View;
+using graph::Views;
 
 constinit thread_local bool is_looking = false;
 
@@ -35,7 +36,7 @@ bool can_be_nan(const View& view) {
   return view.layout.size() > 0 && (is_float(view.node->dtype) || is_complex(view.node->dtype));
 }
 
-Handle test(Op op, std::vector<View> operands) {
+Handle test(Op op, Views operands) {
   Operation operation{
       "OFFHAND_TRAP_NAN", operands[0].layout.shape, std::move(operands), {}, graph::Elementwise{op}};
   return record(std::move(operation), DType::boolean);

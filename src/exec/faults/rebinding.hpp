@@ -30,7 +30,7 @@ class Rebinding {
 
  private:
   std::shared_ptr<RebindingTaint> taint_;
-  std::vector<std::weak_ptr<graph::Node>> shared_;  ///< the tainted values that others had too
+  graph::Links shared_;  ///< the tainted values that others had too
 };
 
 }  // namespace offhand::exec

@@ -11,6 +11,7 @@ namespace {
 using graph::Node;
 using graph::Operation;
 using graph::View;
+using graph::Views;
 
 /// A view's bytes, as a layout over all of the device's memory.
 graph::Layout byte_layout_of(const View& view) {
@@ -50,7 +51,7 @@ void SharedOperands::prepare(DeviceLock& lock, Operation& operation, std::span<c
   if (nodes_.empty()) return;
   lock->device.queue().follow(runtime::default_stream);
 
-  std::vector<View> written(targets.begin(), targets.end());
+  Views written(targets.begin(), targets.end());
   std::vector<View*> read;
   for (View& input : operation.inputs) read.push_back(&input);
   for (int which = 0; which < std::ssize(operation.indexed); ++which) {

@@ -62,7 +62,7 @@ bool has_few_minor_writes(const Snapshot& snapshot, const Recurrence& loop) {
 }  // namespace
 
 std::shared_ptr<graph::Node> owner_of(const graph::Node& node) {
-  const std::vector<std::weak_ptr<graph::Node>>& links = node.producer->operand(0).node->readers;
+  const graph::Links& links = node.producer->operand(0).node->readers;
   for (auto link = links.rbegin(); link != links.rend(); ++link) {
     if (std::shared_ptr<graph::Node> reader = link->lock(); reader.get() == &node) return reader;
   }

@@ -9,7 +9,7 @@
 namespace offhand::exec {
 
 /// Nodes to store together. The links are weak, since a version that nothing leads to must not be computed.
-using Cut = std::vector<std::weak_ptr<graph::Node>>;
+using Cut = graph::Links;
 
 struct Cuts {
   std::vector<Cut> in_order;

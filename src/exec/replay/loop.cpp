@@ -15,6 +15,7 @@ using graph::Handle;
 using graph::Node;
 using graph::Operation;
 using graph::View;
+using graph::Views;
 using Clock = std::chrono::steady_clock;
 
 /// Between two looks at Ctrl-C, and at whether the loop has ended.
@@ -36,8 +37,8 @@ Operation scalar_operation(Op op, std::initializer_list<const Handle*> operands)
   return operation;
 }
 
-std::vector<View> views_of(std::span<const Handle> arrays) {
-  std::vector<View> views;
+Views views_of(std::span<const Handle> arrays) {
+  Views views;
   for (const Handle& array : arrays) views.push_back(array.view());
   return views;
 }
@@ -236,8 +237,8 @@ LoopResult run_on_device(const Loop& loop, std::vector<Handle> state, std::span<
 
 }  // namespace
 
-std::vector<View> captures_of(const Loop& loop) {
-  std::vector<View> views;
+Views captures_of(const Loop& loop) {
+  Views views;
   for (const int slot : loop.step.captures)
     views.push_back({loop.step.slots[slot].node, graph::row_major({loop.step.slots[slot].size})});
   return views;

@@ -17,7 +17,7 @@ struct LoopResult {
 };
 
 /// All of each array that the step has captured.
-std::vector<graph::View> captures_of(const Loop& loop);
+graph::Views captures_of(const Loop& loop);
 
 /// `state` does not change. Call it with no device locked.
 LoopResult run_loop(const Loop& loop, std::span<const graph::View> state,

@@ -8,6 +8,7 @@ namespace {
 using graph::Handle;
 using graph::Operation;
 using graph::View;
+using graph::Views;
 using Is = Tape::Slot::Is;
 using Does = Tape::Entry::Does;
 
@@ -86,7 +87,7 @@ class Replayer {
   }
 
   void replay_write(const Tape::Entry& entry, Operation operation, int at) {
-    std::vector<View> targets;
+    Views targets;
     for (std::size_t which = 0; which < entry.results.size(); ++which)
       targets.push_back({node_of(entry.results[which]), entry.target_layouts[which]});
     if (entry.does == Does::fill) return fill(std::move(operation), targets[0]);

@@ -14,6 +14,7 @@ namespace {
 using graph::Handle;
 using graph::Operation;
 using graph::View;
+using graph::Views;
 using Is = Tape::Slot::Is;
 using Does = Tape::Entry::Does;
 
@@ -21,7 +22,7 @@ bool are_alike(const Operation& left, const Operation& right) {
   std::vector<std::int64_t> ours, theirs;
   graph::Signature::append_attributes(ours, left);
   graph::Signature::append_attributes(theirs, right);
-  const auto same_layouts = [](const std::vector<View>& some, const std::vector<View>& others) {
+  const auto same_layouts = [](const Views& some, const Views& others) {
     return std::ranges::equal(some, others, {}, &View::layout, &View::layout);
   };
   return ours == theirs && left.domain == right.domain && same_layouts(left.inputs, right.inputs) &&

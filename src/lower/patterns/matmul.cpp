@@ -20,7 +20,7 @@ Number converted(const Number& number, DType dtype) {
 Product::Product(const graph::Snapshot& snapshot, const Group& group) {
   const Output& output = group.outputs[0];
   const FusedValue& fused = group.fused_values[output.fused];
-  const std::vector<graph::View>& indexed = snapshot.operation(fused.operation).indexed;
+  const graph::Views& indexed = snapshot.operation(fused.operation).indexed;
   const std::size_t batch_axes = group.domain.size() - 2;
   dtype = fused.dtype;
   rows = group.domain[batch_axes];

@@ -114,7 +114,7 @@ class Invocation {
 
   /// `assigned` lists the arguments whose variables are the function's results.
   void write(const trace::Trace& trace, const std::vector<int>& assigned) {
-    std::vector<graph::View> targets;
+    graph::Views targets;
     std::vector<Written> written;
     targets.reserve(assigned.size());
     written.reserve(assigned.size());

@@ -100,7 +100,7 @@ std::shared_ptr<const DeviceArguments> open_for_cuda(std::span<const DeviceArgum
   separate(openings, operation);
 
   // Those that are pending may share kernels.
-  std::vector<graph::View> views;
+  graph::Views views;
   views.reserve(openings.size());
   for (const Opening& opening : openings) views.push_back(opening.view());
   exec::evaluate(views);

@@ -7,8 +7,8 @@
 namespace offhand {
 namespace {
 
-std::vector<graph::View> views_of(detail::Operands arrays, const char* operation) {
-  std::vector<graph::View> views;
+graph::Views views_of(detail::Operands arrays, const char* operation) {
+  graph::Views views;
   views.reserve(arrays.size());
   for (const detail::Operand& array : arrays) views.push_back(ops::view_of(array, operation));
   return views;

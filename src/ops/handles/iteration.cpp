@@ -12,6 +12,7 @@ namespace offhand::detail {
 namespace {
 
 using graph::View;
+using graph::Views;
 using Arrays = std::vector<AnyArray>;
 
 /// The generators that a step draws from, with their counts in its second recording.
@@ -49,8 +50,8 @@ class Draws {
   std::vector<Count> counts_;
 };
 
-std::vector<View> views_of(std::span<const AnyArray> arrays, const char* name) {
-  std::vector<View> views;
+Views views_of(std::span<const AnyArray> arrays, const char* name) {
+  Views views;
   for (const AnyArray& array : arrays) views.push_back(ops::view_of(array, name));
   return views;
 }
@@ -106,7 +107,7 @@ exec::Tape record_step(StepFunction step, const StepFunction* condition, std::sp
 
 Arrays repeat(std::optional<std::int64_t> rounds, StepFunction step, const StepFunction* condition,
               std::span<const AnyArray> arrays, const char* name) {
-  const std::vector<View> state = views_of(arrays, name);
+  const Views state = views_of(arrays, name);
   Draws draws;
   const auto loop =
       std::make_shared<exec::Loop>(exec::Loop{record_step(step, condition, state, name), rounds});

@@ -27,7 +27,7 @@ struct ReducedAxes {
 struct Combination {
   const char* name;
   Shape domain;
-  std::vector<graph::View> inputs;
+  graph::Views inputs;
   graph::Combiner combiner;
 };
 
