@@ -63,7 +63,9 @@ def first_call(name: str) -> tuple[float, list[list[float]]]:
     """The time, and a sample of each result."""
     prepared[name] = library.prepare(JOBS[name].function)
     seconds, results = seconds_per_call(name, inputs_of(name), 1)
-    return seconds, [library.pick(each, sample_positions(math.prod(each.shape))) for each in leaves_of(results)]
+    return seconds, [
+        library.pick(each, sample_positions(math.prod(each.shape))) for each in leaves_of(results)
+    ]
 
 
 def steady_call(name: str) -> float:
@@ -98,6 +100,7 @@ def iterated_call(name: str) -> float | None:
         return (time.perf_counter() - start) / rounds
 
     state = advanced((inputs, None))
+    library.module.eval(*state[1])
     seconds_per_round(2)
     rounds = math.ceil(5 * BATCH_SECONDS / seconds_per_round(32))
     return statistics.median(seconds_per_round(rounds) for _ in range(3))

@@ -17,8 +17,6 @@ struct ClearOnExit {
   ~ClearOnExit() { snapshot.clear(); }
 };
 
-/// How many more writes start singly after the last one that moved.
-constexpr int single_writes = 64;
 constexpr int most_allowance = 4 * most_operations;
 
 std::vector<graph::Node*> pointers_to(std::span<const std::shared_ptr<graph::Node>> nodes) {
@@ -81,9 +79,12 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
   if (may_cut && snapshot_.updates > 1 && (manner.frugal || snapshot_.is_paged))
     return {cut_at_each_write(snapshot_)};
 
+  const bool is_batch = manner.batches && snapshot_.updates > 1;
   Plan* plan = plans_.find(snapshot_);
+  if (is_batch && !pacer_.note_batch(plan != nullptr, plan != nullptr ? 0 : plans_.geometry_hash()))
+    return {cut_at_each_write(snapshot_)};
   if (plan == nullptr) {
-    Cuts cuts = may_cut ? cut_before_planning(snapshot_, plans_.is_restless()) : Cuts{};
+    Cuts cuts = may_cut && !is_batch ? cut_before_planning(snapshot_, plans_.is_restless()) : Cuts{};
     if (!cuts.in_order.empty()) return {std::move(cuts)};
     plan = &plans_.add(snapshot_);
   }
@@ -94,7 +95,8 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
   }
   const bool has_moved =
       plan->origins.empty() || (snapshot_.minor_updates > 0 && plan->origins != plans_.origins());
-  if (single_writes_left_ > 0 && has_moved) single_writes_left_ = single_writes;
+  if (pacer_.is_active())
+    pacer_.note_run(plan->origins.empty() ? std::optional(plans_.geometry_hash()) : std::nullopt, has_moved);
   runner_.run(*plan, snapshot_, plans_.origins());
   writes_.release_started();
   return {};
@@ -110,7 +112,7 @@ void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner ma
   Job last;
   std::vector<Job> jobs;
   for (Outcome outcome{std::move(first)};;) {
-    if (outcome.cuts.are_moving_writes) single_writes_left_ = single_writes;
+    if (outcome.cuts.are_moving_writes) pacer_.begin();
     for (auto cut = outcome.cuts.in_order.rbegin(); cut != outcome.cuts.in_order.rend(); ++cut)
       jobs.push_back({std::move(*cut)});
     if (!outcome.missing.empty()) device.compile_unlocked(outcome.missing);
@@ -123,7 +125,9 @@ void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner ma
     }
     const ClearOnExit clear{snapshot_};
     jobs.empty() ? snapshot_.take(nodes, manner.cutting) : snapshot_.take(pointers_to(held));
-    outcome = attempt({manner.unlocks && !job.has_compiled, false, manner.frugal}, job.may_cut);
+    outcome = attempt({manner.unlocks && !job.has_compiled, false, manner.frugal,
+                       manner.batches && jobs.empty() && job.may_cut},
+                      job.may_cut);
     job.may_cut = job.may_cut && outcome.cuts.in_order.empty();
     job.has_compiled = job.has_compiled || !outcome.missing.empty();
     if (!outcome.cuts.in_order.empty() || !outcome.missing.empty()) continue;
@@ -169,13 +173,19 @@ int Evaluator::count_operations(std::span<graph::Node* const> nodes) {
 
 // The estimate may be stale, so it is checked before it is believed.
 void Evaluator::cut(graph::Node* node) {
-  const auto recount = [&](std::span<graph::Node* const> nodes) {
+  // What is recorded next takes its estimate from these nodes, so they are all corrected.
+  const auto recount = [&](std::span<graph::Node* const> nodes, int allowance = 0) {
     const ClearOnExit clear{snapshot_};
     const int count = count_operations(nodes);
-    if (node == nullptr) writes_since_ = clock - count;
-    if (node != nullptr)
-      node->pending_cost.since =
-          node->serial - std::min<std::uint64_t>(node->pending_cost.operations = count, node->serial);
+    const std::uint64_t since = clock - std::min<std::uint64_t>(count, clock);
+    if (node == nullptr) writes_since_ = since;
+    for (const graph::Snapshot::Value& value : snapshot_.values) {
+      if (value.node == nullptr || value.operation < 0) continue;
+      graph::PendingCost& cost = value.node->pending_cost;
+      cost.operations = std::min(cost.operations, count);
+      cost.since = std::max(cost.since, since);
+      cost.allowance = std::max(cost.allowance, allowance);
+    }
     return count;
   };
   if (node != nullptr && !node->producer) return;
@@ -197,7 +207,7 @@ void Evaluator::cut(graph::Node* node) {
   if (!cuts.in_order.empty()) store_after({}, std::move(cuts), {.unlocks = true});
   if (recount(own) > limit / 4 * 3) {
     // A loop shows only once it has gone round twice.
-    if (limit < most_allowance) return void(node->pending_cost.allowance = 2 * limit);
+    if (limit < most_allowance) return void(recount(own, 2 * limit));
     store(own, {.unlocks = true, .cutting = true});
     if (node == nullptr) writes_since_ = clock;
   }
@@ -205,10 +215,16 @@ void Evaluator::cut(graph::Node* node) {
 }
 
 void Evaluator::expect_write() {
-  if (single_writes_left_ == 0) return;
-  --single_writes_left_;
+  const WritePacer::Start which = pacer_.next();
+  if (which == WritePacer::Start::nothing) return;
   const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
-  for (const std::shared_ptr<graph::Node>& node : written) store(*node, {.unlocks = true});
+  try {
+    if (which == WritePacer::Start::batch)
+      return store(pointers_to(written), {.unlocks = true, .batches = true});
+    for (const std::shared_ptr<graph::Node>& node : written) store(*node, {.unlocks = true});
+  } catch (const OutOfMemory&) {
+    pacer_.end();  // They stay pending, and the read that needs one reports this.
+  }
 }
 
 void Evaluator::note_write(const std::shared_ptr<graph::Node>& node) {
@@ -228,7 +244,7 @@ void Evaluator::pace_writes(graph::Node& node) {
 }
 
 void Evaluator::start_writes(Writes which) {
-  single_writes_left_ = 0;
+  pacer_.end();
   if (writes_.empty()) return;
   std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
   if (which == Writes::that_can_fault)
@@ -247,7 +263,7 @@ void Evaluator::start_writes(Writes which) {
     }
     if (first) std::rethrow_exception(first);
   }
-  single_writes_left_ = 0;
+  pacer_.end();
 }
 
 runtime::Buffer Evaluator::allocate(graph::Node& node, const Purpose& purpose) {

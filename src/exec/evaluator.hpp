@@ -8,6 +8,7 @@
 #include "exec/pending_writes.hpp"
 #include "exec/plans/pacing.hpp"
 #include "exec/plans/plan_cache.hpp"
+#include "exec/plans/write_pacer.hpp"
 #include "exec/runner.hpp"
 #include "exec/storage.hpp"
 #include "graph/record.hpp"
@@ -22,6 +23,7 @@ struct Manner {
   bool unlocks = false;  ///< other threads may use the device during a compile
   bool cutting = false;  ///< named values on the way are stored too
   bool frugal = false;   ///< nothing is stored for the sake of later readers
+  bool batches = false;  ///< it is a batch of moving writes
 };
 
 enum class Writes : std::uint8_t { all, that_can_fault };
@@ -85,6 +87,7 @@ class Evaluator {
   Outcome attempt(Manner manner, bool may_cut);
   void start(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
   void store_after(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
+
   void cut(graph::Node* node);
   int count_operations(std::span<graph::Node* const> nodes);
   std::int64_t orphaned_bytes_of(graph::Node& node);
@@ -101,8 +104,7 @@ class Evaluator {
   Runner runner_;
   PendingWrites writes_;
   std::uint64_t writes_since_ = 0;  ///< on the clock
-  /// While a loop's writes move about, each starts when the next is recorded, and so has a plan that recurs.
-  int single_writes_left_ = 0;
+  WritePacer pacer_;
   std::size_t orphaned_seen_ = 0;
   graph::Links watched_;
   std::int64_t lowest_in_use_ = 0;

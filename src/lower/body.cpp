@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "lower/lower.hpp"
 #include <map>
+#include "lower/lower.hpp"
 
 namespace offhand::lower {
 namespace {
@@ -24,7 +24,8 @@ double arithmetic_cost(const Context& context, const Group& group) {
   for (const FusedValue& fused : group.fused_values) {
     if (fused.operation < 0 || fused.leader >= 0) continue;
     const graph::Operation& operation = context.operation(fused.operation);
-    const std::size_t times = operation.combiner() != nullptr ? fused.inputs.size() / operation.inputs.size() : 1;
+    const std::size_t times =
+        operation.combiner() != nullptr ? fused.inputs.size() / operation.inputs.size() : 1;
     cost += static_cast<double>(times) * TargetCosts(context.target).cost_of(operation);
   }
   for (const Group& table : group.tables) cost += arithmetic_cost(context, table);
@@ -51,7 +52,8 @@ Body::Body(Writer& writer, const Group& group) : group(group), writer_(writer) {
   }
   first_output_ = static_cast<int>(accesses.size());
   for (const Output& output : group.outputs) {
-    if (output.value >= 0) add_access(Access::Use::store, output.value, group.fused_values[output.fused].dtype, output.layout);
+    if (output.value >= 0)
+      add_access(Access::Use::store, output.value, group.fused_values[output.fused].dtype, output.layout);
   }
   cost = arithmetic_cost(writer.context, group) + static_cast<double>(accesses.size());
 
@@ -69,7 +71,11 @@ Body::Body(Writer& writer, const Group& group) : group(group), writer_(writer) {
 }
 
 int Body::add_access(Access::Use use, int value, DType dtype, const graph::Layout& layout) {
-  accesses.push_back({use, value, dtype, &layout});
+  const graph::Reach reach = graph::reach_of(layout);
+  const bool is_uniform =
+      use == Access::Use::load && reach.end - reach.begin == 1 && !writer_.context.is_flexible;
+  accesses.push_back(
+      {.use = use, .value = value, .dtype = dtype, .layout = &layout, .is_uniform = is_uniform});
   return static_cast<int>(accesses.size()) - 1;
 }
 
@@ -78,15 +84,17 @@ void Body::find_bundles() {
   if (element_count(group.domain) < fewest_points_to_bundle) return;
   const auto strides_of = [&](const Access& access) {
     Shape strides = access.layout->strides;
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= group.domain[axis] == 1 ? 0 : 1;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis)
+      strides[axis] *= group.domain[axis] == 1 ? 0 : 1;
     return std::vector(strides.begin(), strides.end());
   };
   std::map<std::tuple<Access::Use, int, std::vector<std::int64_t>>, std::map<std::int64_t, int>> alike;
   for (int at = 0; at < std::ssize(accesses); ++at) {
     const Access& access = accesses[at];
-    if (access.use != Access::Use::position) alike[{access.use, access.value, strides_of(access)}].emplace(access.layout->offset, at);
+    if (access.use != Access::Use::position)
+      alike[{access.use, access.value, strides_of(access)}].emplace(access.layout->offset, at);
   }
-  
+
   for (const auto& [key, by_offset] : alike) {
     const bool has_unit_stride = std::ranges::count(std::get<2>(key), 1) > 0;
     for (auto next = by_offset.begin(); next != by_offset.end();) {
@@ -105,25 +113,31 @@ void Body::bind(Access& access) {
   const graph::Reach reach = graph::reach_of(layout);
   const bool is_position = access.use == Access::Use::position;
   const std::int64_t extra = access.bundle < 0 ? 0 : std::ssize(bundles[access.bundle].members);
-  const bool small = (is_position ? reach.end : (reach.end - reach.begin + extra) * part_count(access.dtype)) <= INT32_MAX;
+  const bool small =
+      (is_position ? reach.end : (reach.end - reach.begin + extra) * part_count(access.dtype)) <= INT32_MAX;
   if (!small) narrowest_index = DType::int64;
   if (is_position) {
-    access.origin = writer_.argument(small ? DType::int32 : DType::int64, layout.offset, Dependent::On::offset, 0, &layout);
+    access.origin = writer_.argument(small ? DType::int32 : DType::int64, layout.offset,
+                                     Dependent::On::offset, 0, &layout);
     return;
   }
-  const auto reads_it = [&](const FusedValue& fused) { return fused.operation < 0 && fused.value == access.value; };
+  const auto reads_it = [&](const FusedValue& fused) {
+    return fused.operation < 0 && fused.value == access.value;
+  };
   const bool stores = access.use == Access::Use::store;
   const bool streams = stores && access.bundle < 0 && writer_.context.target.model == ir::Model::tasks &&
                        (reach.end - reach.begin) * size_of(access.dtype) >= cache_bytes &&
                        std::ranges::none_of(group.fused_values, reads_it);
-  access.elements = writer_.elements_of(access.value, access.dtype, layout, stores, streams ? ir::streaming : 0);
+  access.elements =
+      writer_.elements_of(access.value, access.dtype, layout, stores, streams ? ir::streaming : 0);
 }
 
 bool Body::loops() const {
   return cost >= planning::loop_cost && std::ranges::any_of(group.fused_values, [&](const FusedValue& fused) {
-    const trace::Function* function = fused.operation < 0 ? nullptr : writer_.context.operation(fused.operation).function();
-    return function != nullptr && function->loops();
-  });
+           const trace::Function* function =
+               fused.operation < 0 ? nullptr : writer_.context.operation(fused.operation).function();
+           return function != nullptr && function->loops();
+         });
 }
 
 bool Body::is_bulky() const {
@@ -131,6 +145,7 @@ bool Body::is_bulky() const {
   constexpr std::size_t many_accesses = 24;
   constexpr std::size_t many_bytes = 640;
   std::size_t apart = accesses.size(), bundled_bytes = 0;
+  for (const Access& access : accesses) apart -= access.is_uniform && access.bundle < 0 ? 1 : 0;
   for (const Bundle& bundle : bundles) {
     apart -= bundle.members.size() - 1;
     bundled_bytes += bundle.members.size() * size_of(accesses[bundle.members[0]].dtype);
@@ -149,7 +164,8 @@ Axes Body::axes(std::span<const int> order, bool may_merge) const {
   Axes axes(group.domain, order, layouts, may_merge && !writer_.context.is_flexible);
   for (const Bundle& bundle : bundles) {
     const std::int64_t stride = axes.inner_stride(bundle.members[0]);
-    if (stride > 1 && stride <= longest_pitch && axes.literal_strides.size() < max_axes) axes.literal_strides.push_back(stride);
+    if (stride > 1 && stride <= longest_pitch && axes.literal_strides.size() < max_axes)
+      axes.literal_strides.push_back(stride);
   }
   return axes;
 }
@@ -245,7 +261,8 @@ void Body::compute_fused(Known& known, int at, const Point& point) {
   } else {
     const std::vector<Number> results =
         operation.kind() == Kind::reduce ? combine_unrolled(fused.operation, arguments)
-        : inline_function(writer_, fused.operation, arguments, position(at, point), {group.tables, fused.tables});
+                                         : inline_function(writer_, fused.operation, arguments,
+                                                           position(at, point), {group.tables, fused.tables});
     const int first_value = context.snapshot.operations[fused.operation].first_value;
     for (int other = at; !results.empty() && other < std::ssize(fused_values); ++other) {
       if (other == at || fused_values[other].leader == at)

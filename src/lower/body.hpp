@@ -21,10 +21,11 @@ struct Access {
   Elements elements;  ///< for loads and stores
   ir::Value origin;   ///< for positions: the layout's offset
   int bundle = -1;
+  bool is_uniform = false;  ///< a load of one element, whatever the point
 };
 
-/// Accesses to neighbouring elements, such as the components of a point or the taps of a filter. They share an
-/// address, from which each lies a literal distance.
+/// Accesses to neighbouring elements, such as the components of a point or the taps of a filter. They share
+/// an address, from which each lies a literal distance.
 struct Bundle {
   std::vector<int> members;  ///< in the order of their elements, one apart
   bool stores;

@@ -42,12 +42,17 @@ bool Operable::read(PyObject* object, PyObject* near) {
     if (PyErr_Occurred() != nullptr) throw nb::python_error();
     dtype = DType::int64;
     plain = true;
+  } else if (Py_IS_TYPE(object, package.numpy_double)) {
+    operand.number = scalar_of(PyFloat_AsDouble(object));
+    dtype = DType::float64;
   } else {
     owner = package.coerce(nb::handle(object), nb::handle(near != nullptr ? near : Py_None));
     if (owner.is(Py_NotImplemented)) return false;
     if (!PyTuple_Check(owner.ptr())) return read(owner.ptr());
     operand.number = nb::cast<Scalar>(owner[0]);
     dtype = nb::cast<DType>(owner[1]);
+    if (PyFloat_Check(object) && !PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE))
+      package.numpy_double = Py_TYPE(object);
   }
   return true;
 }

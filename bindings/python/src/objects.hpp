@@ -20,6 +20,7 @@ inline constexpr int dtype_count = static_cast<int>(DType::complex128) + 1;
 struct Package {
   PyTypeObject* array = nullptr;
   PyTypeObject* value = nullptr;
+  PyTypeObject* numpy_double = nullptr;  ///< once one has been met
   nb::handle dtypes[dtype_count];
   nb::handle errors;   ///< the module
   nb::handle coerce;   ///< turns any other operand into one that `Operable` knows

@@ -14,8 +14,8 @@ namespace {
 constexpr double work_worth_compiling = 1 << 24;
 /// Smaller launches that add up to about the time of a compile are the steps of a loop, with more to come.
 constexpr double work_of_a_compile = 1 << 28;
-/// A launch below this would bring its compile long after a loop's first steps, so it does not count.
-constexpr double least_counted_work = 1 << 19;
+/// Below this, interpreting takes no longer than the rest of a launch.
+constexpr double least_counted_work = 1 << 13;
 /// A step of the interpreter costs this much however few lanes it has. Sorts and scans have many with one.
 constexpr double work_of_a_step = 32;
 /// In instructions. Up to here, the compiler's time is mostly that of starting it.

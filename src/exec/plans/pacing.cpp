@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "plan/recurrence.hpp"
 
 namespace offhand::exec {
@@ -27,11 +28,14 @@ Cut cut_of(const Snapshot& snapshot, std::span<const int> values) {
 /// Without `finishes`, only whole chunks of the largest size.
 Cuts cut_in_chunks(const Snapshot& snapshot, const Recurrence& loop, bool are_alike, bool finishes) {
   int chunk = 1;
-  while (are_alike && !loop.writes && chunk * radix * loop.weight <= most_weight_of_chunk && chunk * radix <= loop.rounds) chunk *= radix;
+  while (are_alike && !loop.writes && chunk * radix * loop.weight <= most_weight_of_chunk &&
+         chunk * radix <= loop.rounds)
+    chunk *= radix;
   Cuts cuts;
   if (loop.has_prologue) cuts.in_order.push_back(cut_of(snapshot, loop.values_after(0, 0)));
   for (int done = 0; chunk > 0; chunk = finishes ? chunk / radix : 0) {
-    while (done + chunk <= loop.rounds) cuts.in_order.push_back(cut_of(snapshot, loop.values_after(done += chunk, chunk)));
+    while (done + chunk <= loop.rounds)
+      cuts.in_order.push_back(cut_of(snapshot, loop.values_after(done += chunk, chunk)));
   }
   return cuts;
 }
@@ -45,7 +49,8 @@ graph::LoopMark mark_in(const Snapshot& snapshot) {
 
 void set_marks(const Snapshot& snapshot, const graph::LoopMark& mark) {
   for (const Snapshot::Value& value : snapshot.values) {
-    if (value.node != nullptr && (value.operation >= 0 || value.node->loop.phase != 0)) value.node->loop = mark;
+    if (value.node != nullptr && (value.operation >= 0 || value.node->loop.phase != 0))
+      value.node->loop = mark;
   }
 }
 
@@ -55,8 +60,16 @@ Cuts cut_moving_writes(const Snapshot& snapshot) {
   return cuts;
 }
 
+/// The boundaries of a time loop are the same places in each round.
 bool has_few_minor_writes(const Snapshot& snapshot, const Recurrence& loop) {
-  return loop.rounds > 1 && snapshot.minor_updates <= most_minor_writes * (loop.rounds + 1);
+  std::set<std::array<std::int64_t, 3>> places;
+  for (const Snapshot::Entry& entry : snapshot.operations) {
+    const auto* update = std::get_if<graph::Update>(&entry.operation->attributes);
+    if (update != nullptr && update->is_minor())
+      places.insert({update->size, update->region.offset, update->region.size()});
+    if (places.size() > most_minor_writes) return false;
+  }
+  return loop.rounds > 1;
 }
 
 }  // namespace
@@ -72,7 +85,8 @@ std::shared_ptr<graph::Node> owner_of(const graph::Node& node) {
 Cuts cut_at_each_write(const Snapshot& snapshot) {
   Cuts cuts;
   for (const Snapshot::Entry& entry : snapshot.operations) {
-    if (entry.operation->kind() == graph::Kind::update) cuts.in_order.push_back(cut_of(snapshot, std::array{entry.first_value}));
+    if (entry.operation->kind() == graph::Kind::update)
+      cuts.in_order.push_back(cut_of(snapshot, std::array{entry.first_value}));
   }
   return cuts;
 }
@@ -82,7 +96,8 @@ Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
   const graph::LoopMark mark = mark_in(snapshot);
   const std::optional<Recurrence> loop = Recurrence::find(snapshot, true, mark.phase, true);
   if (snapshot.minor_updates > most_minor_writes)
-    return loop && has_few_minor_writes(snapshot, *loop) ? cut_in_chunks(snapshot, *loop, true, true) : cut_moving_writes(snapshot);
+    return loop && has_few_minor_writes(snapshot, *loop) ? cut_in_chunks(snapshot, *loop, true, true)
+                                                         : cut_moving_writes(snapshot);
   if (!loop) return {};
 
   // The first time, it may as well be a long formula. It is a time loop once it goes on from its own result.
@@ -94,7 +109,8 @@ Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
 
 Cuts cut_at_limit(const Snapshot& snapshot) {
   for (const bool by_shape : {true, false}) {
-    const std::optional<Recurrence> loop = Recurrence::find(snapshot, by_shape, mark_in(snapshot).phase, false);
+    const std::optional<Recurrence> loop =
+        Recurrence::find(snapshot, by_shape, mark_in(snapshot).phase, false);
     if (loop && has_few_minor_writes(snapshot, *loop) && (by_shape || snapshot.updates == 0)) {
       set_marks(snapshot, {loop->phase});
       return cut_in_chunks(snapshot, *loop, by_shape, false);

@@ -23,6 +23,7 @@ class PlanCache {
 
   /// Whether the geometry has been new again and again.
   bool is_restless() const { return family_->misses >= restless_misses; }
+  std::size_t geometry_hash() const { return Hash()(geometry_); }
   const std::vector<std::int64_t>& origins() const { return signature_.origins(); }
 
  private:

@@ -9,7 +9,15 @@
 namespace offhand::lower::grid {
 
 /// How an access moves along a run of neighbouring points.
-enum class Pattern : std::uint8_t { scattered, same, vector };
+struct Pattern {
+  enum class Is : std::uint8_t { scattered, same, vector, bundled };
+
+  Is is = Is::scattered;
+  // A bundle's elements for a whole run move together, so that each is loaded once.
+  int pitch = 0;
+  int length = 0;  ///< of its vectors
+  int head = 0;    ///< the elements before the first of them
+};
 
 /// For runs of `width` points along the innermost of `along`. The `others` add to every offset.
 std::vector<Pattern> patterns_of(const Writer& writer, const Body& body, int width, const Axes& along,
@@ -51,6 +59,10 @@ class Batch {
  private:
   void each(int count, const ir::Builder::IndexedBody& body);
   ir::Value slot(ir::Value run, ir::Value step) const { return run * form_.width + step; }
+  int span_of(int bundle) const;
+  ir::Value cell(int access, ir::Value run, ir::Value step) const;
+  void stage_bundle(int bundle);
+  void move_bundle(int bundle, ir::Value run, ir::Value offset);
   void move_run(std::span<const int> accesses, ir::Value run, bool storing);
   void move_singly(std::span<const int> accesses, ir::Value run, bool storing, bool guarded);
   void visit_point(const Known& outside, const Visit& visit, ir::Value run, ir::Value step);
@@ -59,6 +71,7 @@ class Batch {
   Body& body_;
   Form form_;
   std::vector<Elements> staged_;  ///< for each access; in registers once the loops are unrolled
+  std::vector<Number> uniform_;   ///< likewise, if it is the same at every point
 };
 
 }  // namespace offhand::lower::grid

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <numeric>
 #include "lower/functions/loop_shapes.hpp"
 #include "lower/grid/batch.hpp"
 #include "lower/grid/schedules.hpp"
@@ -10,6 +11,21 @@ namespace {
 
 /// Of loads, for each thread: what it takes to fill the bus.
 constexpr int elementwise_bytes_in_flight = 32;
+
+/// A body of this cost keeps a thread busy with one run, and more would only take registers and time to
+/// compile.
+constexpr double long_body = 96;
+
+/// The fewest rows of a narrow array that fill whole vectors.
+int width_for_bundles(const Body& body, const Axes& axes) {
+  std::int64_t width = 0;
+  for (const Bundle& bundle : body.bundles) {
+    const int length = vector_bytes / size_of(body.accesses[bundle.members[0]].dtype);
+    if (const std::int64_t pitch = axes.inner_stride(bundle.members[0]); pitch > 0)
+      width = std::max(width, length / std::gcd(pitch, length));
+  }
+  return width > 0 ? static_cast<int>(width) : vector_bytes;
+}
 
 Batch::Form elementwise_form(const Writer& writer, const Body& body, const Axes& axes) {
   Batch::Form form{.ragged = axes.rank() <= 1};
@@ -23,15 +39,18 @@ Batch::Form elementwise_form(const Writer& writer, const Body& body, const Axes&
   }
 
   // Few points want the least latency, and one kernel whatever their alignment.
-  constexpr int few_points = 4 * block_threads;
+  const std::int64_t few_points = body.cost > long_body / 2 ? 1 << 16 : 4 * block_threads;
   const bool single = body.is_bulky() || axes.size() <= few_points;
-  form.width = single ? 1 : vector_bytes / widest;
+  // A function's own stores coalesce only if neighbouring threads take neighbouring points.
+  form.width =
+      single || body.group.effects >= 0 ? 1 : std::min(vector_bytes / widest, width_for_bundles(body, axes));
   form.patterns = patterns_of(writer, body, form.width, axes);
   if (single) return form;
 
   bool packed = true;
   for (std::size_t at = 0; at < body.accesses.size(); ++at) {
-    packed &= form.patterns[at] != Pattern::scattered || body.accesses[at].use == Access::Use::position;
+    packed &=
+        form.patterns[at].is != Pattern::Is::scattered || body.accesses[at].use == Access::Use::position;
   }
   if (packed) {
     form.runs = std::clamp(elementwise_bytes_in_flight / std::max(loaded_bytes * form.width, 1), 1,
@@ -42,6 +61,8 @@ Batch::Form elementwise_form(const Writer& writer, const Body& body, const Axes&
     form.width = 1;
     form.patterns = patterns_of(writer, body, 1, axes);
   }
+  if (body.cost > long_body)
+    form.runs = loaded_bytes * form.width >= elementwise_bytes_in_flight ? 1 : std::min(form.runs, 2);
   return form;
 }
 
@@ -80,12 +101,26 @@ std::int64_t write_batches(Writer& writer, Body& body, const Space& space) {
   const int block_points = run_points * form.runs;
   const ir::Value first =
       writer.block_index().to(index) * block_points + writer.thread_index().to(index) * form.width;
+  // With no branch between a long bundle's loads and their uses, they need not all be in registers at once.
+  const bool tests_once =
+      form.runs == 1 && form.width > 1 && std::ranges::any_of(form.patterns, [](const Pattern& pattern) {
+        return pattern.is == Pattern::Is::bundled;
+      });
+  form.ragged = form.ragged && !tests_once;
   form.place = [&](ir::Value run, ir::Value step) {
     const ir::Value position = first + run.to(index) * run_points + step.to(index);
-    return Batch::Place{space.at(position), position < space.count()};
+    return Batch::Place{space.at(position),
+                        tests_once ? writer.literal(DType::boolean, 1) : position < space.count()};
   };
 
-  Batch(writer, body, std::move(form)).visit(body.nothing_known(), {body.all_roots(), body.all_outputs()});
+  const auto run_batch = [&] {
+    Batch(writer, body, form).visit(body.nothing_known(), {body.all_roots(), body.all_outputs()});
+  };
+  const auto run_rest = [&] {
+    writer.loop(
+        first, space.count(), 1, [&](ir::Value position) { body.run(space.at(position)); }, 1);
+  };
+  tests_once ? writer.when(first + form.width <= space.count(), run_batch, run_rest) : run_batch();
   return writer.share_among_blocks(space.mask(), block_points);
 }
 
@@ -96,10 +131,12 @@ void lower_elementwise(Context& context, const Group& group) {
   Body body(writer);
   const Axes axes = body.axes_in_store_order();
   if (!context.is_flexible) {
-  if (const auto transposition = find_transposition(group, body, axes))
-    return write_tiled(writer, body, *transposition);
-  if (const auto neighbourhoods = find_neighbourhoods(writer, body, axes); !neighbourhoods.empty())
-    return write_stencil(writer, body, axes, neighbourhoods);
+    if (const auto transposition = find_transposition(group, body, axes))
+      return write_tiled(writer, body, *transposition);
+    if (const auto neighbourhoods = find_neighbourhoods(writer, body, axes); !neighbourhoods.empty())
+      return write_stencil(writer, body, axes, neighbourhoods);
+    if (const std::vector<int> bundles = find_interleaved(writer, body, axes); !bundles.empty())
+      return write_interleaved(writer, body, axes, bundles);
   }
 
   const Space space(writer, body.narrowest_index, axes);

@@ -119,7 +119,7 @@ Batch::Form histogram_form(const Writer& writer, const Body& body, const Axes& a
   form.width = single ? 1 : vector_bytes / widest;
   form.patterns = patterns_of(writer, body, form.width, axes);
   for (std::size_t at = 0; at < body.accesses.size(); ++at) {
-    if (form.patterns[at] == Pattern::scattered && body.accesses[at].use != Access::Use::position)
+    if (form.patterns[at].is == Pattern::Is::scattered && body.accesses[at].use != Access::Use::position)
       form.width = 1;
   }
   form.patterns = patterns_of(writer, body, form.width, axes);

@@ -3,6 +3,7 @@
 
 #include "lower/grid/batch.hpp"
 #include "lower/grid/schedules.hpp"
+#include "lower/grid/team.hpp"
 
 namespace offhand::lower::grid {
 namespace {
@@ -38,28 +39,6 @@ ColumnGeometry column_geometry(const ReductionShape& shape) {
   }
   geometry.pieces = ceil_divide(batches, geometry.rounds);
   return geometry;
-}
-
-/// Leaves each row's total with the threads of the block's top line.
-void combine_down(Writer& writer, const Fold& fold, const ColumnGeometry& geometry,
-                  const TupleMemory& totals) {
-  if (geometry.down == 1) return;
-  const ir::Value thread = writer.thread_index();
-  const TupleMemory posted = fold.shared(block_threads);
-  writer.unroll(geometry.width, [&](ir::Value step) {
-    posted.store(thread, totals.load(step));
-    const ir::Value levels = thread.like(std::countr_zero(static_cast<unsigned>(geometry.down)));
-    const auto combine_level = [&](ir::Value level) {
-      const ir::Value gap = thread.like(1) << level;
-      writer.statement(ir::Code::barrier);
-      writer.when((thread / geometry.across & (gap + gap - 1)) == 0, [&] {
-        posted.store(thread, fold.combine(posted.load(thread), posted.load(thread + gap * geometry.across)));
-      });
-    };
-    writer.loop(0, levels, 1, combine_level);
-    totals.store(step, posted.load(thread));
-    writer.statement(ir::Code::barrier);
-  });
 }
 
 void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry& geometry) {
@@ -107,7 +86,13 @@ void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry
         width, [&](ir::Value step) { totals.store(step, fold.combine(totals.load(step), sums.load(step))); });
   };
   writer.loop(0, rounds, 1, run_round, 1);
-  combine_down(writer, fold, geometry, totals);
+  if (geometry.down > 1) {
+    const TupleMemory posted = fold.shared(block_threads);
+    writer.unroll(width, [&](ir::Value step) {
+      totals.store(step, combine_down(writer, fold, totals.load(step), geometry.across, posted));
+      writer.statement(ir::Code::barrier);
+    });
+  }
 
   const ir::Value stores = (depth == 0) & (first_row < rows.count());
   if (kernel.pieces > 1) {
@@ -135,9 +120,10 @@ void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry
 
 ReductionSchedule reduce_columns(const ReductionShape& shape) {
   const ColumnGeometry geometry = column_geometry(shape);
-  return {geometry.pieces, true,
+  return {geometry.pieces,
+          true,
           [geometry](Context& context, const ReductionKernel& kernel) { write(context, kernel, geometry); },
- {1, geometry.down * 8 + geometry.width, geometry.strips, geometry.rounds}};
+          {1, geometry.down * 8 + geometry.width, geometry.strips, geometry.rounds}};
 }
 
 }  // namespace offhand::lower::grid

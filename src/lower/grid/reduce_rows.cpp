@@ -3,31 +3,12 @@
 #include <optional>
 
 #include "lower/grid/batch.hpp"
+#include "lower/grid/row_geometry.hpp"
 #include "lower/grid/schedules.hpp"
 #include "lower/grid/team.hpp"
 
 namespace offhand::lower::grid {
 namespace {
-
-// The order of a sum follows from these and its shape alone, whatever the alignment or the work fused with
-// it.
-constexpr int run_width = 4;
-constexpr int most_runs = 4;
-constexpr int largest_team = 1024;
-/// More additions in a chain would be less accurate than a pairwise sum.
-constexpr std::int64_t most_rounds = 64;
-
-struct RowGeometry {
-  int team = block_threads;
-  int runs = most_runs;
-  int rows_per_team = 1;    ///< short rows go several at a time, to keep enough loads in flight
-  bool resident = false;    ///< a whole row fits in the team's registers
-  std::int64_t rounds = 1;  ///< batches for each thread
-  std::int64_t pieces = 1;
-  bool single_points = false;  ///< neighbouring threads take neighbouring points, not runs
-
-  int batch_points() const { return team * runs * run_width; }
-};
 
 /// Teams are powers of two, so a thread's share varies to keep most of them busy on a long row.
 void fit_runs(RowGeometry& geometry, std::int64_t length) {
@@ -65,11 +46,14 @@ RowGeometry runs_geometry_of(const ReductionShape& shape) {
   }
   geometry.rounds = ceil_divide(shape.length, geometry.batch_points());
   const bool starved = shape.rows * geometry.team < threads_to_fill_device && geometry.rounds > 4;
-  if (geometry.rounds <= most_rounds && !starved) return geometry;
+  if (geometry.rounds <= most_row_rounds && !starved) return geometry;
 
   geometry = {};
+  // A small job waits on each thread's chain of points, so it is spread over more blocks.
+  while (geometry.runs > 1 && shape.rows * shape.length < threads_to_fill_device * geometry.runs * run_width)
+    geometry.runs /= 2;
   const std::int64_t batches = ceil_divide(shape.length, geometry.batch_points());
-  geometry.rounds = std::clamp<std::int64_t>(batches * shape.rows / blocks_to_aim_for, 1, most_rounds);
+  geometry.rounds = std::clamp<std::int64_t>(batches * shape.rows / blocks_to_aim_for, 1, most_row_rounds);
   geometry.pieces = ceil_divide(batches, geometry.rounds);
   return geometry;
 }
@@ -116,7 +100,9 @@ class AlongRows {
       for (const Pass& pass : passes_) run_pass(row, pass);
       writer_.when(row.exists & (member_ == 0), [&] { finish_row(row, block); });
     }
-    writer_.launch(kernel_.pieces > 1 ? kernel_.shape.rows * kernel_.pieces : writer_.share_among_blocks(rows_.mask(), block_rows), body_.work());
+    writer_.launch(kernel_.pieces > 1 ? kernel_.shape.rows * kernel_.pieces
+                                      : writer_.share_among_blocks(rows_.mask(), block_rows),
+                   body_.work());
   }
 
  private:
@@ -143,7 +129,8 @@ class AlongRows {
     const bool interleaved = geometry_.resident ? std::ranges::all_of(passes_, commutes) : commutes(pass);
     const int width = geometry_.single_points ? 1 : run_width;
     const int runs = geometry_.runs * run_width / width;
-    const bool ragged = writer_.context.is_flexible || rows_.rank() == 0 || along_.inner_extent() % width != 0;
+    const bool ragged =
+        writer_.context.is_flexible || rows_.rank() == 0 || along_.inner_extent() % width != 0;
     const auto place = [=, this, &row](ir::Value run, ir::Value step) {
       const ir::Value turn = round * runs + run.to(index_);
       const ir::Value order = interleaved ? turn * geometry_.team + member_ : member_ * rounds_ * runs + turn;
@@ -176,7 +163,7 @@ class AlongRows {
     const bool backwards = (&pass - passes_.data()) % 2 == 1;
     const TupleVariable total(fold.identity());
     const auto add = [&](const Tuple& sum) { total.set(fold.combine(total.get(), sum)); };
-    const TupleMemory sums = backwards ? fold.local(most_rounds) : TupleMemory{};
+    const TupleMemory sums = backwards ? fold.local(most_row_rounds) : TupleMemory{};
     const auto run_round = [&](ir::Value turn) {
       const ir::Value round = backwards ? rounds_ - 1 - turn : turn;
       Batch batch = batch_of(row, pass, round);
@@ -229,9 +216,14 @@ class AlongRows {
 
 ReductionSchedule reduce_rows(const ReductionShape& shape) {
   const RowGeometry geometry = row_geometry(shape);
-  return {geometry.pieces, false, [geometry](Context& context, const ReductionKernel& kernel) {
-            AlongRows(context, kernel, geometry).write();
-          }, {0, geometry.team * 8 + geometry.runs, geometry.rounds, geometry.rows_per_team * 4 + geometry.resident * 2 + geometry.single_points}};
+  return {geometry.pieces,
+          false,
+          [geometry](Context& context, const ReductionKernel& kernel) {
+            is_all_pairs(context, kernel) ? write_all_pairs(context, kernel, geometry)
+                                          : AlongRows(context, kernel, geometry).write();
+          },
+          {0, geometry.team * 8 + geometry.runs, geometry.rounds,
+           geometry.rows_per_team * 4 + geometry.resident * 2 + geometry.single_points}};
 }
 
 }  // namespace offhand::lower::grid

@@ -156,7 +156,7 @@ class TiledScan {
     int width = geometry_.columns > 1 ? 1 : std::min({widest_run, geometry_.depth, geometry_.segment});
     for (const int at : accesses) width = std::min(width, vector_bytes / size_of(body_.accesses[at].dtype));
     const std::vector<Pattern> patterns = patterns_of(writer_, body_, width, along_, &rows_);
-    const auto is_scattered = [&](int at) { return patterns[at] == Pattern::scattered; };
+    const auto is_scattered = [&](int at) { return patterns[at].is == Pattern::Is::scattered; };
     return body_.is_bulky() || std::ranges::any_of(accesses, is_scattered) ? 1 : width;
   }
 

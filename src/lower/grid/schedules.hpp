@@ -14,6 +14,10 @@ void lower_elementwise(Context& context, const Group& group);
 void lower_histogram(Context& context, const Group& group);
 void write_tiled(Writer& writer, Body& body, const Transposition& transposition);
 
+/// The bundles that are worth passing through shared memory, as many as fit.
+std::vector<int> find_interleaved(const Writer& writer, const Body& body, const Axes& axes);
+void write_interleaved(Writer& writer, Body& body, const Axes& axes, std::span<const int> bundles);
+
 /// A team of threads runs along each row.
 ReductionSchedule reduce_rows(const ReductionShape& shape);
 /// Neighbouring threads take neighbouring rows.

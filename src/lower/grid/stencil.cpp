@@ -12,6 +12,8 @@ namespace {
 constexpr int tile_rows = 8;
 constexpr int tile_columns = block_threads;
 constexpr int widest_halo = 8;
+/// Of an image whose channels lie side by side.
+constexpr int widest_interleaved_halo = 32;
 /// Each row of a tile starts up to this many points early, so that its stores fill whole cache lines.
 constexpr int line_points = 32;
 /// A thread keeps to one row, so that its points lie at fixed distances from addresses that it finds once.
@@ -20,11 +22,13 @@ static_assert(tile_rows * line_points == block_threads);
 
 /// The room that a neighbourhood takes in shared memory, which is the same for a whole class of them.
 struct Room {
-  Room(DType dtype, int extra_rows)
+  Room(DType dtype, const Neighbourhood& of)
       : length(vector_bytes / size_of(dtype)),
-        rows(tile_rows + static_cast<int>(std::bit_ceil<unsigned>(std::max(extra_rows, 2)))),
-        vectors(
-            static_cast<int>(ceil_divide(tile_columns + line_points + widest_halo + length - 2, length))) {}
+        rows(tile_rows + static_cast<int>(std::bit_ceil<unsigned>(std::max(of.extra_rows, 2)))),
+        vectors(static_cast<int>(ceil_divide(
+            tile_columns + line_points +
+                (of.extra_columns > widest_halo ? widest_interleaved_halo : widest_halo) + length - 2,
+            length))) {}
 
   int elements() const { return rows * (vectors + 1) * length; }
 
@@ -48,7 +52,7 @@ Neighbourhood neighbours_of_first(const Writer& writer, const Body& body, const 
     const std::int64_t row = (distance + (distance < 0 ? -1 : 1) * found.row_stride / 2) / found.row_stride;
     const std::int64_t column = distance - row * found.row_stride;
     if (std::max(bottom, row) - std::min(top, row) > widest_halo ||
-        std::max(right, column) - std::min(left, column) > widest_halo)
+        std::max(right, column) - std::min(left, column) > widest_interleaved_halo)
       continue;
     top = std::min(top, row);
     bottom = std::max(bottom, row);
@@ -79,7 +83,7 @@ class Window {
       : writer_(writer),
         neighbourhood_(neighbourhood),
         fused_(writer.group.fused_values[neighbourhood.members[0].fused]),
-        room_(fused_.dtype, neighbourhood.extra_rows),
+        room_(fused_.dtype, neighbourhood),
         rounds_(static_cast<int>(ceil_divide(room_.rows * room_.vectors, block_threads))),
         cells_(writer.shared_elements(fused_.dtype, room_.elements())),
         staged_(writer.local_elements(fused_.dtype, std::int64_t{rounds_} * room_.length)) {
@@ -89,8 +93,13 @@ class Window {
     const ir::Value start = tile_corner + writer.argument(index, neighbourhood.corner - slack);
     lead_ = (start & (length - 1)).to(DType::uint32);
     pitch_ = writer.argument(DType::uint32, pitch);
-    for (const Neighbourhood::Member& member : neighbourhood.members)
-      origins_.push_back(lead_ + writer.argument(DType::uint32, member.row * pitch + member.column));
+    // With many members, those of a row share an origin, since each origin takes a register.
+    const bool shares_origins = neighbourhood.members.size() > 9;
+    for (const Neighbourhood::Member& member : neighbourhood.members) {
+      origins_.push_back(shares_origins
+                             ? lead_ + pitch_ * member.row + member.column
+                             : lead_ + writer.argument(DType::uint32, member.row * pitch + member.column));
+    }
 
     const Elements source = writer.elements_of(fused_.value, fused_.dtype, neighbourhood.stretch, false);
     const ir::Value count = writer.argument(index, neighbourhood.stretch.size());
@@ -184,7 +193,7 @@ std::vector<Neighbourhood> find_neighbourhoods(const Writer& writer, const Body&
     const FusedValue& first = group.fused_values[candidates[0]];
     Neighbourhood found = neighbours_of_first(writer, body, axes, candidates);
     for (const Neighbourhood::Member& member : found.members) std::erase(candidates, member.fused);
-    const int bytes = Room(first.dtype, found.extra_rows).elements() * size_of(first.dtype);
+    const int bytes = Room(first.dtype, found).elements() * size_of(first.dtype);
     if (found.extra_rows == 0 || bytes > spare_bytes ||
         !writer.is_aligned(first.value, first.dtype, found.stretch, vector_bytes))
       continue;
@@ -224,8 +233,7 @@ void write_stencil(Writer& writer, Body& body, const Axes& axes,
     return Batch::Place{tile.at(first_column + further.to(index), row),
                         first_position + further.to(bits) < length};
   };
-  Batch batch(writer, body,
-              {thread_points, 1, false, std::vector(body.accesses.size(), Pattern::scattered), place});
+  Batch batch(writer, body, {thread_points, 1, false, std::vector<Pattern>(body.accesses.size()), place});
 
   std::vector<Window> windows;
   Known windowed = body.nothing_known();

@@ -56,4 +56,20 @@ Tuple combine_team(Writer& writer, const Fold& fold, Tuple tuple, int team) {
   return tuple;
 }
 
+Tuple combine_down(Writer& writer, const Fold& fold, const Tuple& tuple, int across,
+                   const TupleMemory& posted) {
+  const ir::Value thread = writer.thread_index();
+  posted.store(thread, tuple);
+  const ir::Value levels =
+      thread.like(std::countr_zero(static_cast<unsigned>(writer.kernel().threads / across)));
+  writer.loop(0, levels, 1, [&](ir::Value level) {
+    const ir::Value gap = thread.like(1) << level;
+    writer.statement(ir::Code::barrier);
+    writer.when((thread / across & (gap + gap - 1)) == 0, [&] {
+      posted.store(thread, fold.combine(posted.load(thread), posted.load(thread + gap * across)));
+    });
+  });
+  return posted.load(thread);
+}
+
 }  // namespace offhand::lower::grid

@@ -12,4 +12,9 @@ Tuple select(ir::Value condition, const Tuple& if_true, const Tuple& if_false);
 /// every one of them the result. The whole block must call it, and not from a loop.
 Tuple combine_team(Writer& writer, const Fold& fold, Tuple tuple, int team);
 
+/// Combines the tuples down each column of a block that is `across` threads wide, for the threads of its top
+/// line. `posted` has a cell for each thread.
+Tuple combine_down(Writer& writer, const Fold& fold, const Tuple& tuple, int across,
+                   const TupleMemory& posted);
+
 }  // namespace offhand::lower::grid

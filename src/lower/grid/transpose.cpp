@@ -31,8 +31,9 @@ void write_tiled(Writer& writer, Body& body, const Transposition& transposition)
     others.strides[access].push_back(transposition.cross.inner_stride(static_cast<int>(access)));
   }
   const int first_output = body.output_access(0);
-  const bool packed = tile.inner.size() % wide == 0 && first_output < std::ssize(body.accesses) &&
-                      patterns_of(writer, body, wide, tile.inner, &others)[first_output] == Pattern::vector;
+  const bool packed =
+      tile.inner.size() % wide == 0 && first_output < std::ssize(body.accesses) &&
+      patterns_of(writer, body, wide, tile.inner, &others)[first_output].is == Pattern::Is::vector;
   const int width = packed ? wide : 1;
   const auto position = [&](ir::Value run, ir::Value step) {
     return (run * block_threads + thread) * width + step;
@@ -44,7 +45,7 @@ void write_tiled(Writer& writer, Body& body, const Transposition& transposition)
                  }});
   const auto crossing = [&](ir::Value run) { return run * block_threads + thread; };
   Batch loading(writer, body,
-                {points / block_threads, 1, false, std::vector(body.accesses.size(), Pattern::scattered),
+                {points / block_threads, 1, false, std::vector<Pattern>(body.accesses.size()),
                  [&](ir::Value run, ir::Value) {
                    return place_at(crossing(run) / cross_size, crossing(run) % cross_size);
                  }});

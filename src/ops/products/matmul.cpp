@@ -189,8 +189,9 @@ AnyArray matmul_arrays(const Operand& left, const Operand& right, DType type) {
   if (b.size() > 1) shape.push_back(b.back());
   AnyArray rows = ops::in_type(*left.array, type, name);
   const AnyArray columns = ops::in_type(*right.array, type, name);
-  AnyArray result = product(a.size() > 1 ? std::move(rows) : with_unit_axis(rows, 1, name),
-                            b.size() > 1 ? columns : with_unit_axis(columns, 0, name), batch, name);
+  AnyArray result = b.size() == 1 ? sum_of_products(rows, columns, -1, name)
+                                  : product(a.size() > 1 ? std::move(rows) : with_unit_axis(rows, 1, name),
+                                            columns, batch, name);
   ops::release(std::array{left, right});
   return in_shape(std::move(result), shape);
 }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "exec/exec.hpp"
+#include "graph/regions.hpp"
+#include "offhand/detail/rearranging.hpp"
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/numbers.hpp"
 
@@ -25,6 +27,31 @@ Scalar identity_of(Op op, DType dtype) {
   if (op == Op::minimum) return highest_of(dtype);
   if (op == Op::maximum) return lowest_of(dtype);
   return cast_number(scalar_of(op == Op::multiply || op == Op::logical_and), dtype);
+}
+
+/// Whether the last axis is a few components, such as x, y and z, of many long rows.
+bool has_components(const graph::View& input, const ReducedAxes& axes) {
+  constexpr std::int64_t most_components = 4, fewest_rows = 256, shortest_row = 32;
+  const std::int64_t components = axes.domain.back();
+  return (axes.mask >> (axes.domain.size() - 1)) == 0 && components > 1 && components <= most_components &&
+         axes.count >= shortest_row && element_count(axes.result) >= fewest_rows * components &&
+         axes.domain.size() > 2 && (axes.mask >> (axes.domain.size() - 2) & 1) != 0 &&
+         input.node->memory != Memory::paged;
+}
+
+/// Each component is reduced as a row of its own. They run in one kernel, which does once what they have in
+/// common.
+AnyArray reduce_components(const Combination& whole, const ReducedAxes& axes) {
+  const graph::View& input = whole.inputs[0];
+  const std::size_t last = axes.domain.size() - 1;
+  std::vector<AnyArray> parts;
+  for (std::int64_t component = 0; component < axes.domain[last]; ++component) {
+    const graph::Layout layout = graph::slice(input.layout, last, component);
+    graph::Operation reduction{
+        whole.name, layout.shape, {{input.node, layout}}, {}, graph::Reduce{axes.mask, whole.combiner}};
+    parts.push_back(wrap(exec::record(std::move(reduction), input.node->dtype)));
+  }
+  return detail::view_reshaped(detail::stack_arrays(parts, -1, input.node->dtype), axes.result);
 }
 
 }  // namespace
@@ -80,12 +107,13 @@ AnyArray reduce(Reduction reduction, const Operand& array, DType result, const R
     std::vector<AnyArray> parts = record_reduction(scaled_product(input, axes.count, operation), axes);
     return in_type(detail::join_scaled(std::move(parts), operation), result, operation);
   }
-  AnyArray total =
-      std::move(record_reduction({.name = operation,
-                                  .domain = axes.domain,
-                                  .inputs = {view_of(input, operation)},
-                                  .combiner = {.op = op, .identities = {identity_of(op, working)}}},
-                                 axes)[0]);
+  Combination combination{.name = operation,
+                          .domain = axes.domain,
+                          .inputs = {view_of(input, operation)},
+                          .combiner = {.op = op, .identities = {identity_of(op, working)}}};
+  AnyArray total = has_components(combination.inputs[0], axes)
+                       ? reduce_components(combination, axes)
+                       : std::move(record_reduction(std::move(combination), axes)[0]);
   if (reduction == Reduction::mean)
     total = apply(Op::divide, working, {total, scalar_of(axes.count)}, operation);
   return in_type(std::move(total), result, operation);

@@ -49,6 +49,7 @@ _SCATTERS = ("add", "minimum", "maximum")
 _KINDS_RISING = "buifc"
 
 
+@cache
 def _counterpart(name: str) -> Callable[..., Any] | None:
     name = _RENAMED.get(name, name)
     if name in EXTRAS or name in _DIFFERENT or name not in namespace().__all__:
@@ -94,9 +95,12 @@ def _missing(name: str) -> TypeError:
     return TypeError(f"Offhand has no {name}; to run NumPy's on the host, pass it numpy.asarray(x)")
 
 
-def _has_own_dispatch(x: Any) -> bool:
+@cache
+def _has_own_dispatch(kind: type) -> bool:
     """As a wrapper with labels or units has, which knows better what to do."""
-    return hasattr(x, "__array_ufunc__") and not isinstance(x, (Array, Value, sys.modules["numpy"].ndarray))
+    return hasattr(kind, "__array_ufunc__") and not issubclass(
+        kind, (Array, Value, sys.modules["numpy"].ndarray)
+    )
 
 
 def _call(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -136,10 +140,12 @@ def _converted(ufunc: Any, inputs: tuple[Any, ...], dtype: Any, casting: str) ->
 
 
 def array_ufunc(self: Any, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
-    if any(map(_has_own_dispatch, inputs)):
+    if any(map(_has_own_dispatch, map(type, inputs))):
         return NotImplemented
     name = ufunc.__name__
     if method == "__call__" and (function := _counterpart(name)):
+        if not options:
+            return function(*inputs)
         if (dtype := options.pop("dtype", None)) is not None:
             inputs = _converted(ufunc, inputs, dtype, options.pop("casting", "same_kind"))
         return _call(function, inputs, options)

@@ -24,7 +24,9 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2) 
 
 def dot(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """Sums products over the last axis of `x1` and the last but one, or the only one, of `x2`."""
-    left, right = as_operands(x1, x2)
+    left, right = (x1, x2) if isinstance(x1, Array) and isinstance(x2, Array) else as_operands(x1, x2)
     if left.ndim == 0 or right.ndim == 0:
         return _operations.multiply(left, right)
+    if right.ndim <= 2:
+        return _operations.matmul(left, right)
     return tensordot(left, right, (-1, max(right.ndim - 2, 0)))
