@@ -4,10 +4,13 @@
 #include <atomic>
 #include <utility>
 
+#include "graph/readers.hpp"
 #include "graph/versions.hpp"
 
 namespace offhand::graph {
 namespace {
+
+constexpr std::size_t many_readers = 32;
 
 /// Drops the spent links that it meets, so that asking once for each of many readers stays linear.
 bool has_reader_outside(Node& node, std::uint64_t visit, std::uint64_t recorded_after = 0) {
@@ -38,6 +41,12 @@ std::uint64_t fresh_visit() {
 }
 
 void Snapshot::clear() {
+  // A spent link keeps its node's memory. They go now, if that is cheap beside the work that made them.
+  for (const std::weak_ptr<Node>& link : much_read_) {
+    const std::shared_ptr<Node> node = link.lock();
+    if (node && node->readers.size() <= 4 * operations.size()) std::erase_if(node->readers, is_spent);
+  }
+  much_read_.clear();
   values.clear();
   operations.clear();
   updates = minor_updates = 0;
@@ -61,7 +70,8 @@ void Snapshot::take(std::span<Node* const> wanted, bool cutting) {
 void Snapshot::take_effects(const Operation& operation) {
   clear();
   visit_ = fresh_visit();
-  for (std::size_t which = 0; which < operation.operand_count(); ++which) collect(*operation.operand(which).node);
+  for (std::size_t which = 0; which < operation.operand_count(); ++which)
+    collect(*operation.operand(which).node);
   number();
   add_operation(operation, 0, UINT64_MAX);
   mark_survivors(false);
@@ -75,7 +85,10 @@ void Snapshot::collect(Node& root) {
     const std::size_t next = stack_.back().next_operand++;
     const Operation* operation = node.producer.get();
     if (operation != nullptr && next < operation->operand_count()) {
-      if (Node& operand = *operation->operand(next).node; operand.visit != visit_) stack_.push_back({&operand, 0});
+      const std::shared_ptr<Node>& operand = operation->operand(next).node;
+      if (operand->visit == visit_) continue;
+      stack_.push_back({operand.get(), 0});
+      if (operand->readers.size() > many_readers) much_read_.emplace_back(operand);
       continue;
     }
     stack_.pop_back();
@@ -117,8 +130,10 @@ void Snapshot::want_readers_of(Node& version, std::uint64_t ended_at) {
       }
       // Copy on write: where the write may as well go to new memory, a copy keeps the old.
       Node* const copied = copied_node(reader);
-      const Operation* const write = copied != nullptr && copied->visit == visit_ ? copied->successor : nullptr;
-      if (write != nullptr && !write->as<Update>().in_place && write->as<Update>().region.size() > copied->size / 2) {
+      const Operation* const write =
+          copied != nullptr && copied->visit == visit_ ? copied->successor : nullptr;
+      if (write != nullptr && !write->as<Update>().in_place &&
+          write->as<Update>().region.size() > copied->size / 2) {
         copied->is_kept = true;
       } else {
         want(reader);
@@ -154,7 +169,8 @@ void Snapshot::number() {
   if (!writes_.empty()) {
     // Those with no serial number keep their order, and the others need no stable sort, which would allocate.
     for (std::size_t at = 0; at < order_.size(); ++at) order_[at]->position = static_cast<int>(at);
-    std::ranges::sort(order_, {}, [&](const Node* node) { return std::pair(recorded_at(node), node->position); });
+    std::ranges::sort(order_, {},
+                      [&](const Node* node) { return std::pair(recorded_at(node), node->position); });
   }
   for (Node* node : order_) {
     if (!node->producer) {
@@ -165,7 +181,8 @@ void Snapshot::number() {
     const auto operation = static_cast<int>(operations.size());
     add_operation(recorded, std::max(1, static_cast<int>(recorded.results.size())), node->serial);
     if (recorded.results.empty()) add_value(node, node->dtype, operation);
-    for (const Operation::Result& result : recorded.results) add_value(result.node.lock().get(), result.dtype, operation);
+    for (const Operation::Result& result : recorded.results)
+      add_value(result.node.lock().get(), result.dtype, operation);
     if (recorded.kind() != Kind::update) continue;
     ++updates;
     minor_updates += recorded.as<Update>().is_minor() ? 1 : 0;

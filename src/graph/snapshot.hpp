@@ -9,9 +9,9 @@
 
 namespace offhand::graph {
 
-/// The part of the graph that one evaluation needs, numbered so that inputs come before their readers, and the
-/// readers of a version before the write that ends it. Plans speak of these numbers, so one plan serves every
-/// snapshot with the same signature.
+/// The part of the graph that one evaluation needs, numbered so that inputs come before their readers, and
+/// the readers of a version before the write that ends it. Plans speak of these numbers, so one plan serves
+/// every snapshot with the same signature.
 class Snapshot {
  public:
   struct Value {
@@ -36,7 +36,7 @@ class Snapshot {
   /// Whatever still needs a version that a write here ends is wanted too. With `cutting`, everything that
   /// outlives the snapshot counts as reused.
   void take(std::span<Node* const> wanted, bool cutting = false);
-  /// `operation`, which has no results, becomes the last one. 
+  /// `operation`, which has no results, becomes the last one.
   void take_effects(const Operation& operation);
   /// Lets go of the nodes.
   void clear();
@@ -80,6 +80,7 @@ class Snapshot {
   std::vector<Frame> stack_;
   std::vector<Node*> unwalked_;
   std::vector<std::shared_ptr<Node>> held_;  ///< found by weak links, which another thread could end
+  Links much_read_;
 };
 
 /// A number that no node's `visit` holds yet.

@@ -27,7 +27,8 @@ constexpr double cost_of_scattered_load = 8;
 double loads_per_point(const Operation& operation, int table) {
   const auto& map = operation.as<graph::Map>();
   if (map.windows && operation.indexed.size() > 1) {
-    return static_cast<double>(operation.indexed[table].layout.size()) / static_cast<double>(element_count(operation.domain));
+    return static_cast<double>(operation.indexed[table].layout.size()) /
+           static_cast<double>(element_count(operation.domain));
   }
   const auto loads = std::ranges::count_if(map.function->body, [table](const trace::Statement& statement) {
     return statement.action == trace::Action::load && statement.index == table;
@@ -79,7 +80,8 @@ bool Planner::run(Fusion& fusion) {
 
   fusion.buffer_of.clear();
   for (const int earlier : earlier_in_buffer_)
-    fusion.buffer_of.push_back(earlier < 0 ? static_cast<int>(fusion.buffer_of.size()) : fusion.buffer_of[earlier]);
+    fusion.buffer_of.push_back(earlier < 0 ? static_cast<int>(fusion.buffer_of.size())
+                                           : fusion.buffer_of[earlier]);
   fusion.groups = in_running_order();
   for (Group& group : fusion.groups) name_buffers(group, fusion.buffer_of);
   return true;
@@ -90,7 +92,8 @@ int Planner::visit(int operation, bool stored) {
   const Operation& source = operation_at(operation);
   // What fails unread is stored, since a kernel does only what its outputs need.
   stored = stored || facts_[operation].must_store || (readers.empty() && source.can_fault());
-  if (!stored && !source.has_effects() && (readers.empty() || recompute_for_readers(operation, readers))) return -1;
+  if (!stored && !source.has_effects() && (readers.empty() || recompute_for_readers(operation, readers)))
+    return -1;
   return place(operation, readers, stored);
 }
 
@@ -150,17 +153,20 @@ int Planner::add_group(const char* name, Shape domain, int shaped_by) {
 std::vector<int> Planner::candidates_for(std::span<const Reader> readers) const {
   std::vector<int> candidates;
   const auto add = [&](int builder) {
-    if (builders_[builder].kernel < 0 && std::ranges::count(candidates, builder) == 0) candidates.push_back(builder);
+    if (builders_[builder].kernel < 0 && std::ranges::count(candidates, builder) == 0)
+      candidates.push_back(builder);
   };
   for (const Reader& reader : readers) add(reader.builder);
   const std::size_t most = candidates.size() + most_neighbours;
-  for (auto builder = static_cast<int>(builders_.size()); builder-- > 0 && candidates.size() < most;) add(builder);
+  for (auto builder = static_cast<int>(builders_.size()); builder-- > 0 && candidates.size() < most;)
+    add(builder);
   return candidates;
 }
 
 bool Planner::may_loop_in(const GroupBuilder& builder, int operation) const {
   if (!operation_at(operation).loops()) return true;
-  return builder.kernel < 0 && (!builder.has_rows() || element_count(builder.group.domain) >= points_to_share_loops);
+  return builder.kernel < 0 &&
+         (!builder.has_rows() || element_count(builder.group.domain) >= points_to_share_loops);
 }
 
 /// Whether the group reads the operation once for each row: of its own, or of a reduction about to join it.
@@ -168,7 +174,8 @@ bool Planner::reads_by_rows(const GroupBuilder& reader, int operation, const Lay
   if (reader.has_rows()) return layout == reader.row_numbers();
   if (reader.sealed || reader.loops || facts_[operation].reduction_behind < 0) return false;
   const Operation& reduction = operation_at(facts_[operation].reduction_behind);
-  return facts_[operation].cost <= row_work_cost && layout == row_numbers(reduction.domain, reduction.axes()) &&
+  return facts_[operation].cost <= row_work_cost &&
+         layout == row_numbers(reduction.domain, reduction.axes()) &&
          facts_.model.can_revisit_rows(reduction.domain, reduction.axes());
 }
 
@@ -177,8 +184,9 @@ double Planner::times_computed(int operation, Reader reader) const {
   if (builder.kernel >= 0) return builder.loads;
   const Layout& layout = builder.fused(reader.fused).layout;
   const std::uint64_t reduced = !reads_by_rows(builder, operation, layout) ? 0
-                                : builder.has_rows()                       ? builder.group.axes
-                                                     : operation_at(facts_[operation].reduction_behind).axes();
+                                : builder.has_rows()
+                                    ? builder.group.axes
+                                    : operation_at(facts_[operation].reduction_behind).axes();
   return static_cast<double>(extent_along(layout.shape, ~reduced));
 }
 
@@ -194,13 +202,15 @@ bool Planner::recompute_for_readers(int operation, std::span<const Reader> reade
   for (const Reader& reader : readers) {
     if (reader.fused < 0) return false;
     const GroupBuilder& builder = builders_[reader.builder];
-    if (!may_loop_in(builder, operation) || !facts_.input_layouts(operation, builder.fused(reader.fused).layout))
+    if (!may_loop_in(builder, operation) ||
+        !facts_.input_layouts(operation, builder.fused(reader.fused).layout))
       return false;
     if (!operation_at(operation).inputs.empty() && builder.is_full()) return false;
     computed += times_computed(operation, reader);
   }
   // Several results of one call are computed together.
-  const std::int64_t size = element_count(facts_.domain_of(operation)) * snapshot_.operations[operation].value_count;
+  const std::int64_t size =
+      element_count(facts_.domain_of(operation)) * snapshot_.operations[operation].value_count;
   if (!is_worth_recomputing(operation, computed, static_cast<double>(size))) return false;
 
   ordered_.clear();
@@ -213,30 +223,36 @@ bool Planner::recompute_for_readers(int operation, std::span<const Reader> reade
   }
   for (const auto [builder, fused] : readers) {
     const GroupBuilder& reader = builders_[builder];
-    if (reader.fused(fused).operation < 0) expand(builder, operation, Layout(reader.fused(fused).layout), false);
+    if (reader.fused(fused).operation < 0)
+      expand(builder, operation, Layout(reader.fused(fused).layout), false);
   }
   return true;
 }
 
-/// Whether `builder` is `other` or must run after it.
-bool Planner::follows(int builder, int other) const {
-  if (builder == other || builders_[builder].group.needs.empty()) return builder == other;
+/// For each builder, whether this one is it or must run after it.
+std::vector<bool> Planner::followed_by(int builder) const {
   std::vector<bool> seen(builders_.size());
+  seen[builder] = true;
   for (std::vector<int> stack{builder}; !stack.empty();) {
-    const int next = stack.back();
+    const std::vector<int>& needs = builders_[stack.back()].group.needs;
     stack.pop_back();
-    if (next == other) return true;
-    const std::vector<int>& needs = builders_[next].group.needs;
-    if (!seen[next]) stack.insert(stack.end(), needs.begin(), needs.end());
-    seen[next] = true;
+    for (const int need : needs) {
+      if (!seen[need]) stack.push_back(need);
+      seen[need] = true;
+    }
   }
-  return false;
+  return seen;
+}
+
+bool Planner::follows(int builder, int other) const {
+  return builder == other || (!builders_[builder].group.needs.empty() && followed_by(builder)[other]);
 }
 
 bool Planner::reads_rows_of(int operation, const Group& group) const {
   for (std::size_t input = 0; input < operation_at(operation).inputs.size(); ++input) {
     const int source = facts_.source_of(operation, input);
-    if (source >= 0 && operation_at(source).domain == group.domain && operation_at(source).axes() == group.axes)
+    if (source >= 0 && operation_at(source).domain == group.domain &&
+        operation_at(source).axes() == group.axes)
       return true;
   }
   return false;
@@ -288,8 +304,8 @@ std::optional<Planner::Assignment> Planner::fit(int candidate, int operation, st
   const bool combines = !facts_.is_local(operation);
   std::optional<Assignment> assignment;
   if (!combines) {
-    assignment = match(candidate, facts_.domain_of(operation), facts_[operation].component_axis, is_read_there,
-                       reads_rows_of(operation, builder.group));
+    assignment = match(candidate, facts_.domain_of(operation), facts_[operation].component_axis,
+                       is_read_there, reads_rows_of(operation, builder.group));
   } else if (builder.group.kind == Kind::reduce && builder.group.domain == source.domain &&
              builder.group.axes == source.axes()) {
     assignment = {candidate, {builder.row_numbers()}, true};
@@ -300,25 +316,29 @@ std::optional<Planner::Assignment> Planner::fit(int candidate, int operation, st
   for (const auto [reader, fused] : readers) {
     if (reader != candidate) continue;
     if (std::ranges::count(assignment->layouts, builder.fused(fused).layout) == 0) return std::nullopt;
-    if (combines && builder.fused(fused).per_point && !facts_.model.can_revisit_rows(source.domain, source.axes()))
+    if (combines && builder.fused(fused).per_point &&
+        !facts_.model.can_revisit_rows(source.domain, source.axes()))
       return std::nullopt;
     per_point = per_point || builder.fused(fused).per_point;
   }
   ordered_.clear();
   for (const Layout& layout : assignment->layouts) {
-    if (facts_.input_layouts(operation, layout) && order_before_writes(candidate, operation, layout, per_point)) continue;
+    if (facts_.input_layouts(operation, layout) &&
+        order_before_writes(candidate, operation, layout, per_point))
+      continue;
     withdraw_orders();
     return std::nullopt;
   }
   return assignment;
 }
 
-std::optional<Planner::Assignment> Planner::try_assign(int candidate, int operation, std::span<const Reader> readers) {
+std::optional<Planner::Assignment> Planner::try_assign(int candidate, int operation,
+                                                       std::span<const Reader> readers) {
   const Operation& source = operation_at(operation);
   GroupBuilder& builder = builders_[candidate];
   const bool is_read_there = std::ranges::count(readers, candidate, &Reader::builder) > 0;
-  if (builder.group.outputs.size() >= (builder.is_unrolled ? most_components : most_outputs) || builder.is_full() ||
-      (!is_read_there && builder.sealed))
+  if (builder.group.outputs.size() >= (builder.is_unrolled ? most_components : most_outputs) ||
+      builder.is_full() || (!is_read_there && builder.sealed))
     return std::nullopt;
   const auto must_come_later = [&](const Reader& reader) {
     return reader.builder == candidate ? reader.fused < 0 : follows(candidate, kernel_of(reader.builder));
@@ -326,7 +346,8 @@ std::optional<Planner::Assignment> Planner::try_assign(int candidate, int operat
   if (std::ranges::any_of(readers, must_come_later)) return std::nullopt;
   // A function with effects joins only the stores of its own results.
   if (source.has_effects() && (!is_read_there || builder.has_rows())) return std::nullopt;
-  if (facts_.is_local(operation) || builder.has_rows()) return fit(candidate, operation, readers, is_read_there);
+  if (facts_.is_local(operation) || builder.has_rows())
+    return fit(candidate, operation, readers, is_read_there);
 
   if (builder.sealed || (!is_read_there && builder.group.domain != source.domain)) return std::nullopt;
   if (builder.loops && element_count(builder.group.domain) < points_to_share_loops) return std::nullopt;
@@ -340,7 +361,8 @@ std::optional<Planner::Assignment> Planner::try_assign(int candidate, int operat
 Planner::Assignment Planner::assign(int operation, std::span<const Reader> readers) {
   const Operation& source = operation_at(operation);
   for (const int candidate : runs_alone(source.kind()) ? std::vector<int>() : candidates_for(readers)) {
-    if (std::optional<Assignment> assignment = try_assign(candidate, operation, readers)) return std::move(*assignment);
+    if (std::optional<Assignment> assignment = try_assign(candidate, operation, readers))
+      return std::move(*assignment);
   }
 
   const bool combines = !facts_.is_local(operation);
@@ -354,7 +376,8 @@ Planner::Assignment Planner::assign(int operation, std::span<const Reader> reade
     if ((assignment.per_row = source.kind() == Kind::reduce)) assignment.layouts = {builder.row_numbers()};
   }
   // Nothing comes before a new group, so the writes can always wait for it.
-  for (const Layout& layout : assignment.layouts) order_before_writes(assignment.builder, operation, layout, true);
+  for (const Layout& layout : assignment.layouts)
+    order_before_writes(assignment.builder, operation, layout, true);
   return assignment;
 }
 
@@ -372,7 +395,8 @@ int Planner::place(int operation, std::span<const Reader> readers, bool stored) 
   builder.is_unrolled = builder.is_unrolled || assignment.layouts.size() > 1;
   const Snapshot::Entry& source = snapshot_.operations[operation];
   for (const Layout& layout : assignment.layouts) {
-    const std::vector<int> results = expand(assignment.builder, operation, layout, stored && !assignment.per_row);
+    const std::vector<int> results =
+        expand(assignment.builder, operation, layout, stored && !assignment.per_row);
     for (int result = 0; stored && result < source.value_count; ++result) {
       const int value = source.first_value + result;
       if (snapshot_.values[value].node == nullptr) continue;
@@ -399,8 +423,8 @@ Group Planner::finish(int builder) {
   return group;
 }
 
-/// Depth first, so that a temporary is used, and freed, soon after it is made. The groups that store one value stay
-/// together, so that they can share a launch.
+/// Depth first, so that a temporary is used, and freed, soon after it is made. The groups that store one
+/// value stay together, so that they can share a launch.
 std::vector<Group> Planner::in_running_order() {
   std::vector<std::vector<int>> storing(snapshot_.values.size());
   for (int builder = 0; builder < std::ssize(builders_); ++builder) {
@@ -417,7 +441,8 @@ std::vector<Group> Planner::in_running_order() {
     for (std::vector<int> stack{root}; builders_[root].kernel < 0 && !stack.empty();) {
       const int builder = stack.back();
       const std::vector<int>& needs = builders_[builder].group.needs;
-      if (const auto next = std::find_if_not(needs.rbegin(), needs.rend(), is_done); next != needs.rend() && !is_done(builder)) {
+      if (const auto next = std::find_if_not(needs.rbegin(), needs.rend(), is_done);
+          next != needs.rend() && !is_done(builder)) {
         stack.push_back(*next);
         continue;
       }
@@ -437,7 +462,8 @@ std::vector<Group> Planner::in_running_order() {
 
 Fusion fuse(const Snapshot& snapshot, const CostModel& model, const Options& options) {
   Fusion fusion;
-  const Analysis analysis(snapshot, model, options, find_common_subexpressions(snapshot, model, options, fusion));
+  const Analysis analysis(snapshot, model, options,
+                          find_common_subexpressions(snapshot, model, options, fusion));
   std::vector<bool> stays(snapshot.values.size());
   while (!Planner(analysis, stays).run(fusion)) {
   }

@@ -62,7 +62,9 @@ class Planner {
 
   // planner.cpp
   const graph::Operation& operation_at(int operation) const { return snapshot_.operation(operation); }
-  int kernel_of(int builder) const { return builders_[builder].kernel < 0 ? builder : builders_[builder].kernel; }
+  int kernel_of(int builder) const {
+    return builders_[builder].kernel < 0 ? builder : builders_[builder].kernel;
+  }
   /// Returns the builder that stores it, or -1.
   int visit(int operation, bool stored);
   std::vector<Reader> readers_of(int operation) const;
@@ -76,12 +78,14 @@ class Planner {
   double times_computed(int operation, Reader reader) const;
   bool is_worth_recomputing(int operation, double computed, double size) const;
   bool recompute_for_readers(int operation, std::span<const Reader> readers);
+  std::vector<bool> followed_by(int builder) const;
   bool follows(int builder, int other) const;
   bool reads_rows_of(int operation, const Group& group) const;
   static std::vector<Layout> components_of(const Shape& domain, int axis);
-  std::optional<Assignment> match(int candidate, const Shape& domain, int component_axis,
-                                  bool is_read_there, bool by_rows) const;
-  std::optional<Assignment> fit(int candidate, int operation, std::span<const Reader> readers, bool is_read_there);
+  std::optional<Assignment> match(int candidate, const Shape& domain, int component_axis, bool is_read_there,
+                                  bool by_rows) const;
+  std::optional<Assignment> fit(int candidate, int operation, std::span<const Reader> readers,
+                                bool is_read_there);
   std::optional<Assignment> try_assign(int candidate, int operation, std::span<const Reader> readers);
   Assignment assign(int operation, std::span<const Reader> readers);
   int place(int operation, std::span<const Reader> readers, bool stored);
@@ -89,7 +93,9 @@ class Planner {
   std::vector<Group> in_running_order();
 
   // writes.cpp
-  const Layout& layout_of(Store store) const { return builders_[store.builder].group.outputs[store.output].layout; }
+  const Layout& layout_of(Store store) const {
+    return builders_[store.builder].group.outputs[store.output].layout;
+  }
   std::optional<std::pair<int, Layout>> forwarded(int update, const Layout& layout) const;
   void forward(int update, Reader reader);
   bool must_materialize(int update) const;
@@ -100,8 +106,8 @@ class Planner {
   std::optional<std::vector<Layout>> uncovered(const Layout& region, const Overlay& overlay) const;
   void copy_uncovered(int version, Overlay& overlay);
   void add_stores(Overlay& overlay, int update, int source, const Layout& part, const Layout& positions);
-  std::optional<Assignment> try_host(int candidate, const Overlay& overlay, int update, int source, const Layout& part,
-                                     const Layout& positions) const;
+  std::optional<Assignment> try_host(int candidate, const Overlay& overlay, int update, int source,
+                                     const Layout& part, const Layout& positions) const;
   bool must_precede(int builder, Store store, const Load& load) const;
   bool can_precede(int builder, Store store) const { return !follows(kernel_of(builder), store.builder); }
   std::vector<Load> loads_of(int builder, int operation, const Layout& layout, bool per_point) const;

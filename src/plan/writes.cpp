@@ -1,7 +1,8 @@
-// A version is put in memory only if it is wanted, or read across the edge of its region. Other readers take their
-// values from the write's source or from the version before (store-to-load forwarding), and what a later write
-// covers is never stored. Writes go in place after the loads that they would spoil. Where that cannot be
-// ordered, a large write goes to new memory, and for a small one the loads' results are stored first.
+// A version is put in memory only if it is wanted, or read across the edge of its region. Other readers take
+// their values from the write's source or from the version before (store-to-load forwarding), and what a
+// later write covers is never stored. Writes go in place after the loads that they would spoil. Where that
+// cannot be ordered, a large write goes to new memory, and for a small one the loads' results are stored
+// first.
 #include <algorithm>
 
 #include "graph/regions.hpp"
@@ -92,7 +93,8 @@ void Planner::visit_update(int update) {
 /// The earliest version of an array, if it is pending.
 void Planner::visit_base(int operation) {
   const Snapshot::Entry& entry = snapshot_.operations[operation];
-  const bool is_light = facts_.is_recomputable(operation) && !facts_[operation].is_heavy && !facts_.options.plain;
+  const bool is_light =
+      facts_.is_recomputable(operation) && !facts_[operation].is_heavy && !facts_.options.plain;
   bool stored = false;
   std::vector<int> covered;
   for (int version = entry.first_value; version < entry.first_value + entry.value_count; ++version) {
@@ -128,7 +130,8 @@ void Planner::share_buffer(int version, Overlay& overlay) { earlier_in_buffer_[o
 /// For a version that is in memory.
 void Planner::end_overlay(int version) {
   Overlay& overlay = overlays_[version];
-  if (overlay.version >= 0) is_apart_[version] ? copy_uncovered(version, overlay) : share_buffer(version, overlay);
+  if (overlay.version >= 0)
+    is_apart_[version] ? copy_uncovered(version, overlay) : share_buffer(version, overlay);
   if (is_apart_[version]) writes_[snapshot_.values[version].array].clear();
 }
 
@@ -157,8 +160,9 @@ void Planner::copy_uncovered(int version, Overlay& overlay) {
   for (const Layout& part : rest) add_stores(overlay, -1, version, part, part);
 }
 
-std::optional<Planner::Assignment> Planner::try_host(int candidate, const Overlay& overlay, int update, int source,
-                                                     const Layout& part, const Layout& positions) const {
+std::optional<Planner::Assignment> Planner::try_host(int candidate, const Overlay& overlay, int update,
+                                                     int source, const Layout& part,
+                                                     const Layout& positions) const {
   const GroupBuilder& builder = builders_[candidate];
   const auto is_there = [&](const Store& store) { return store.builder == candidate; };
   const bool takes_components = builder.is_unrolled || std::ranges::any_of(overlay.stores, is_there);
@@ -176,7 +180,8 @@ std::optional<Planner::Assignment> Planner::try_host(int candidate, const Overla
   std::vector<Layout> sources;
   for (const Layout& layout : assignment->layouts) {
     const std::optional<Layout> from = graph::compose(layout, positions);
-    if (!from || !graph::compose(layout, part) || would_conflict(candidate, source, *from)) return std::nullopt;
+    if (!from || !graph::compose(layout, part) || would_conflict(candidate, source, *from))
+      return std::nullopt;
     sources.push_back(*from);
   }
   // Only the last write's own group can read the version without waiting for it.
@@ -186,8 +191,11 @@ std::optional<Planner::Assignment> Planner::try_host(int candidate, const Overla
       if (follows(candidate, kernel_of(reader))) return std::nullopt;
       continue;
     }
-    const auto found = is_last && fused >= 0 && !facts_.options.plain ? forwarded(update, builder.fused(fused).layout) : std::nullopt;
-    if (!found || (found->first == source && std::ranges::count(sources, found->second) == 0)) return std::nullopt;
+    const auto found = is_last && fused >= 0 && !facts_.options.plain
+                           ? forwarded(update, builder.fused(fused).layout)
+                           : std::nullopt;
+    if (!found || (found->first == source && std::ranges::count(sources, found->second) == 0))
+      return std::nullopt;
   }
   const auto is_overtaken = [&](const Store& store) {
     return graph::overlap(layout_of(store), part) && !can_precede(candidate, store);
@@ -199,7 +207,8 @@ std::optional<Planner::Assignment> Planner::try_host(int candidate, const Overla
 }
 
 /// Stores the elements of `source` at `positions` into a part of the overlay's version.
-void Planner::add_stores(Overlay& overlay, int update, int source, const Layout& part, const Layout& positions) {
+void Planner::add_stores(Overlay& overlay, int update, int source, const Layout& part,
+                         const Layout& positions) {
   std::vector<Reader>& readers = readers_[overlay.version];
   std::optional<Assignment> assignment;
   for (const int candidate : candidates_for(readers)) {
@@ -208,7 +217,8 @@ void Planner::add_stores(Overlay& overlay, int update, int source, const Layout&
   if (!assignment) {
     const int axis = facts_.component_axis_of(part, snapshot_.values[source].operation);
     assignment = {0, components_of(part.shape, axis)};
-    assignment->builder = add_group(update < 0 ? "copy" : operation_at(update).name, assignment->layouts[0].shape, update);
+    assignment->builder =
+        add_group(update < 0 ? "copy" : operation_at(update).name, assignment->layouts[0].shape, update);
   }
 
   const int host = assignment->builder;
@@ -224,26 +234,32 @@ void Planner::add_stores(Overlay& overlay, int update, int source, const Layout&
 
   GroupBuilder& builder = builders_[host];
   builder.is_unrolled = builder.is_unrolled || assignment->layouts.size() > 1;
-  if (std::ranges::count(builder.group.results, overlay.version) == 0) builder.group.results.push_back(overlay.version);
+  if (std::ranges::count(builder.group.results, overlay.version) == 0)
+    builder.group.results.push_back(overlay.version);
   for (const Layout& layout : assignment->layouts) {
-    const int fused = builder.request(source, graph::compose(layout, positions).value(), !assignment->per_row);
+    const int fused =
+        builder.request(source, graph::compose(layout, positions).value(), !assignment->per_row);
     note_reader(source, {host, fused});
     overlay.stores.push_back({host, static_cast<int>(builder.group.outputs.size())});
     writes_[snapshot_.values[overlay.version].array].push_back(overlay.stores.back());
-    builder.group.outputs.push_back({fused, overlay.version, graph::compose(layout, part).value(), assignment->per_row, update});
+    builder.group.outputs.push_back(
+        {fused, overlay.version, graph::compose(layout, part).value(), assignment->per_row, update});
   }
 }
 
 /// Whether a later write would spoil the load. A point may store to the place that it has loaded.
 bool Planner::must_precede(int builder, Store store, const Load& load) const {
   const Output& output = builders_[store.builder].group.outputs[store.output];
-  if (store.builder != kernel_of(builder)) return facts_.options.plain || graph::overlap(load.layout, output.layout);
-  const bool is_own_place = load.is_at_point && load.layout == output.layout && !(output.per_row && load.per_point);
+  if (store.builder != kernel_of(builder))
+    return facts_.options.plain || graph::overlap(load.layout, output.layout);
+  const bool is_own_place =
+      load.is_at_point && load.layout == output.layout && !(output.per_row && load.per_point);
   return !is_own_place && graph::overlap(load.layout, output.layout);
 }
 
 /// What the operation would load from arrays that are written later.
-std::vector<Planner::Load> Planner::loads_of(int builder, int operation, const Layout& layout, bool per_point) const {
+std::vector<Planner::Load> Planner::loads_of(int builder, int operation, const Layout& layout,
+                                             bool per_point) const {
   const graph::Operation& source = operation_at(operation);
   const auto is_written = [&](int version) { return !writes_[snapshot_.values[version].array].empty(); };
   std::vector<Load> loads;
@@ -265,17 +281,18 @@ std::vector<Planner::Load> Planner::loads_of(int builder, int operation, const L
 /// Looks a little way into a value's unstored work, for a load that the group could not make in time.
 bool Planner::would_conflict(int builder, int value, const Layout& layout) const {
   constexpr int most_steps = 64;
+  const std::vector<bool> is_behind = followed_by(kernel_of(builder));
   std::vector<std::pair<int, Layout>> stack = {{value, layout}};
   for (int step = 0; step < most_steps && !stack.empty(); ++step) {
     const auto [next, at] = std::move(stack.back());
     stack.pop_back();
     const int operation = snapshot_.values[next].operation;
-    const auto layouts = operation >= 0 && facts_.is_local(operation) ? facts_.input_layouts(operation, at) : std::nullopt;
+    const auto layouts =
+        operation >= 0 && facts_.is_local(operation) ? facts_.input_layouts(operation, at) : std::nullopt;
     if (!layouts) continue;
     for (const Load& load : loads_of(builder, operation, at, false)) {
-      
       const auto spoils = [&](const Store& store) {
-        return !is_apart_[load.version] && must_precede(builder, store, load) && !can_precede(builder, store);
+        return !is_apart_[load.version] && is_behind[store.builder] && must_precede(builder, store, load);
       };
       if (std::ranges::any_of(writes_[snapshot_.values[load.version].array], spoils)) return true;
     }
@@ -283,7 +300,8 @@ bool Planner::would_conflict(int builder, int value, const Layout& layout) const
     for (std::size_t which = 0; which < layouts->size(); ++which) {
       const int input = facts_.operand(operation, which % members);
       const int source = snapshot_.values[input].operation;
-      if (source >= 0 && !is_generator(operation_at(source).kind())) stack.emplace_back(input, (*layouts)[which]);
+      if (source >= 0 && !is_generator(operation_at(source).kind()))
+        stack.emplace_back(input, (*layouts)[which]);
     }
   }
   return false;
@@ -294,7 +312,8 @@ bool Planner::may_leave_apart(int version, Store store, int operation) const {
   const int update = builders_[store.builder].group.outputs[store.output].update;
   if (update < 0 || stays_[snapshot_.values[version].array]) return false;
   const auto& write = operation_at(update).as<Update>();
-  const std::int64_t coverage = facts_.options.plain ? (write.region.size() == write.size ? write.size : 0) : facts_[update].coverage;
+  const std::int64_t coverage =
+      facts_.options.plain ? (write.region.size() == write.size ? write.size : 0) : facts_[update].coverage;
   return !write.in_place && !write.is_minor() && coverage >= write.size - write.size / 4 &&
          element_count(operation_at(operation).domain) >= write.region.size() / 2;
 }
@@ -303,10 +322,21 @@ bool Planner::may_leave_apart(int version, Store store, int operation) const {
 bool Planner::order_before_writes(int builder, int operation, const Layout& layout, bool per_point) {
   if (snapshot_.updates == 0) return true;
   for (const Load& load : loads_of(builder, operation, layout, per_point)) {
-    for (const Store& store : writes_[snapshot_.values[load.version].array]) {
-      if (is_apart_[load.version] || !must_precede(builder, store, load)) continue;
+    // The stores of one version wait for all of the last one's, so the first version that is ordered orders
+    // the rest.
+    int ordered_version = -1;
+    const std::vector<Store>& stores = writes_[snapshot_.values[load.version].array];
+    for (auto next = stores.rbegin(); next != stores.rend() && !is_apart_[load.version]; ++next) {
+      const Store store = *next;
+      const int version = builders_[store.builder].group.outputs[store.output].value;
+      if (ordered_version >= 0 && version != ordered_version) break;
+      if (!must_precede(builder, store, load)) continue;
       if (can_precede(builder, store)) {
-        builders_[ordered_.emplace_back(store.builder)].group.needs.push_back(kernel_of(builder));
+        ordered_version = version;
+        std::vector<int>& needs = builders_[store.builder].group.needs;
+        if (!needs.empty() && needs.back() == kernel_of(builder)) continue;
+        needs.push_back(kernel_of(builder));
+        ordered_.push_back(store.builder);
       } else if (may_leave_apart(load.version, store, operation)) {
         is_apart_[load.version] = true;
       } else {

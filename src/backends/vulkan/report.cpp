@@ -25,7 +25,8 @@ std::vector<std::string> names_in(VkFlags flags, std::initializer_list<const cha
 runtime::Abilities abilities_of(const Adapter& adapter) {
   return {.copies = true,
           .pinned = has_pinned_memory(adapter),
-          .reserves = adapter.features.v10.features.sparseResidencyBuffer != 0};
+          .reserves = adapter.features.v10.features.sparseResidencyBuffer != 0,
+          .concurrent_compiles = true};
 }
 
 runtime::MemoryReport report_memory(const Adapter& adapter) {

@@ -184,6 +184,15 @@ void plan_memory(const Snapshot& snapshot, Plan& plan) {
 
   const std::vector<int> released =
       snapshot.updates > 0 ? find_releases(snapshot, last_steps) : std::vector<int>();
+  // Overwritten work runs only for its faults, so nothing waits for it, and what holds it may be finished
+  // first.
+  for (int at = 0; at < count && !released.empty(); ++at) {
+    for (const int operation : plan.steps[at].faulting) {
+      const Snapshot::Entry& entry = snapshot.operations[operation];
+      for (const int release : std::span(released).subspan(entry.first_value, entry.value_count))
+        join(release < 0 ? at : release, at);
+    }
+  }
   std::vector<int> holders = plan.buffer_of;
   for (int value = 0; value < std::ssize(snapshot.values); ++value) {
     if (last_steps[value] < 0) continue;

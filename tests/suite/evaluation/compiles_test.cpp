@@ -40,6 +40,36 @@ TEST(Compiles, ALoopWhoseStateIsOnlyReadSettlesAtOnce) {
   EXPECT_EQ(total.to_vector(), Ints(4, 60));
 }
 
+TEST(Compiles, SlicesOfChangingLengthShareTheirKernels) {
+  if (!in_child()) return rerun_with_empty_cache(20);
+  constexpr int n = 48;
+  const auto a = oh::zeros<int>({n, n}), b = oh::index<int>({n, n}) % 101, c = oh::ones<int>({n}).copy();
+  oh::eval(a, b, c);
+  const Meter meter;
+  for (int i = 0; i < n; ++i) {
+    for (int j = 1; j < n; ++j) a(i, j) -= oh::matmul(b(i, oh::Slice{0, j}), c(oh::Slice{0, j}));
+  }
+  EXPECT_EQ((a + oh::cumulative_sum(b, {.axis = 1}) - b).to_vector(),
+            std::vector<std::int64_t>(std::size_t{n} * n));
+  EXPECT_LE(meter.compiled(), 16);
+}
+
+TEST(Compiles, ATimeLoopStopsCompilingHoweverItIsRead) {
+  if (!in_child()) return rerun_with_empty_cache(20);
+  auto x = oh::array(counting(1000)), v = oh::array(counting(1000));
+  const Meter meter;
+  int host_x = 1, host_v = 1;
+  for (int step = 1, next_read = 3; step <= 300; ++step) {
+    v = (v + x * 3) % 1009;
+    x = (x + v) % 1013;
+    host_x = (host_x + (host_v = (host_v + host_x * 3) % 1009)) % 1013;
+    if (step != next_read) continue;
+    EXPECT_EQ(x(1).item(), host_x);
+    next_read += 1 + step * 7 % 23;
+  }
+  EXPECT_LE(meter.compiled(), 6);
+}
+
 void sum_up_to(int first, int last) {
   for (int n = first; n <= last; ++n) ASSERT_EQ(oh::sum(oh::ones<double>({n}) * 2).item(), 2 * n);
 }

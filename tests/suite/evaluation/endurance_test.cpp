@@ -62,7 +62,9 @@ TEST(Endurance, ALongLoopHoldsItsMemoryFlat) {
     }
     oh::sync();
   };
-  run(10'000);  // Once round Vulkan's ring of command buffers, and the ledger of faults.
+  // Once round Vulkan's ring of command buffers and the ledger of faults, and once on from a wait.
+  run(9'000);
+  run(1'000);
   const Meter meter;
   const std::size_t heap = mallinfo2().uordblks;
   run(steps);

@@ -167,14 +167,14 @@ TEST(Executables, CompiledSideBySideAreEachCompiledOnce) {
     listed.push_back(&kernel);
   }
   const auto known = cache.find_or_compile(kernels[3]);
-  cache.compile_missing(listed);
+  cache.add_all(cache.compile_all(cache.missing(listed)));
   EXPECT_EQ(backend.compiles, 20U);
   for (const ir::Kernel& kernel : kernels)
     EXPECT_EQ(cache.find_or_compile(kernel) == known, kernel.slots == 3);
   EXPECT_EQ(backend.compiles, 20U);
 
   kernels[0].name = "broken";
-  cache.compile_missing(listed);
+  cache.add_all(cache.compile_all(cache.missing(listed)));
   EXPECT_THROW(cache.find_or_compile(kernels[0]), DeviceError);
 }
 

@@ -1,0 +1,98 @@
+// Writes are recorded, and fuse.
+#include "watching.hpp"
+
+namespace suite {
+namespace {
+
+using oh::Slice;
+
+oh::Array<int> stored_numbers(const oh::Shape& shape) {
+  auto numbers = oh::index<int>(shape) % 101;
+  oh::eval(numbers);
+  return numbers;
+}
+
+TEST(Writes, AChainOfTapsIsOneKernel) {
+  constexpr int taps = 121;
+  for (const int length : {70'000, 70'003}) {
+    const auto signal = stored_numbers({length + taps})(Slice{length % 2});
+    const Meter meter;
+    const auto out = oh::zeros<int>({length});
+    for (int k = 0; k < taps; ++k) out += signal(Slice{k, k + length}) * (k + 1);
+    const Ints found = out.to_vector();
+    EXPECT_EQ(meter.launched(), 1);
+    Ints expected(length);
+    for (int at = 0; at < length; ++at) {
+      for (int k = 0; k < taps; ++k) expected[at] += (length % 2 + at + k) % 101 * (k + 1);
+    }
+    EXPECT_EQ(found, expected);
+  }
+}
+
+TEST(Writes, ASweepWithItsCopyAndEdgesIsTwoKernelsAndOneArray) {
+  const auto p = stored_numbers({200, 200});
+  const Slice inner{1, -1}, all;
+  const Meter meter;
+  {
+    const auto old = p.copy();
+    p(inner, inner) = old(inner, Slice{2}) + old(Slice{0, -2}, inner);
+  }
+  p(all, -1) = p(all, -2);
+  p(0) = p(1);
+  p(all, 0) = p(all, 1);
+  p(-1) = 0;
+  oh::eval(p);
+  EXPECT_LE(meter.launched(), 2);
+  EXPECT_EQ(meter.in_use(), 0);
+  EXPECT_EQ(p(0, 0).item(), 202 % 101 + 1);
+  EXPECT_EQ(p(0, -1).item(), 399 % 101 + 198 % 101);
+}
+
+TEST(Writes, SmallUpdatesOfManyShapesShareLaunches) {
+  std::vector<oh::Array<int>> tensors;
+  for (int at = 0; at < 40; ++at) tensors.push_back(stored_numbers({at + 2, 3}));
+  const Meter meter;
+  for (const auto& tensor : tensors) tensor *= 3, tensor += 1;
+  oh::sync();
+  EXPECT_LE(meter.launched(), 3);
+  for (const auto& tensor : tensors) EXPECT_EQ(tensor(1, 2).item(), 16);
+}
+
+TEST(Writes, ACopyWithItsOverwriteStoresEachElementOnce) {
+  const auto source = stored_numbers({100, 100});
+  const Meter meter;
+  const auto copy = source.copy();
+  copy(Slice{1, -1}, Slice{1, -1}) = 7;
+  oh::eval(copy);
+  EXPECT_EQ(meter.launched(), 1);
+  EXPECT_EQ(copy(1, Slice{0, 2}).to_vector(), (Ints{100, 7}));
+  EXPECT_EQ(source(1, 1).item(), 0);
+}
+
+TEST(Writes, OneThatIsOverwrittenOrDroppedStillNamesItsBadIndex) {
+  const auto table = oh::array({1, 2}), kept = oh::zeros<int>({4});
+  const std::string line = ":" + std::to_string(__LINE__ + 1);
+  const auto bad = [&] { return oh::map([&](auto i) { return table.at(i); }, oh::index({3})); };
+  kept(Slice{1}) = bad();
+  kept(Slice{1}) = 5;
+  expect_error<oh::IndexError>([&] { kept.to_vector(); }, {line});
+  EXPECT_EQ(kept.to_vector(), (Ints{0, 5, 5, 5}));
+  {
+    const auto dropped = oh::zeros<int>({3});
+    dropped += bad();
+    dropped.assign(1);
+  }
+  expect_error<oh::IndexError>([] { oh::sync(); }, {line});
+}
+
+TEST(Writes, ALoopOverElementsSharesLaunchesOnceItIsHot) {
+  constexpr int count = 6000;
+  const auto a = oh::ones<int>({count});
+  const Meter meter;
+  for (int at = 1; at < count; ++at) a(at) += a(at - 1);
+  EXPECT_EQ((a - 1).to_vector(), counting(count));
+  EXPECT_LE(meter.launched(), count / 2);
+}
+
+}  // namespace
+}  // namespace suite
