@@ -17,7 +17,7 @@ void step(Plate next, Plate now) {
 }
 
 int main() {
-  const int side = 128, steps = 10'000, first_steps = 2;
+  const int side = 128, steps = 10'000, first_steps = 10;
   // One arch of a sine along each axis keeps its shape, and fades by a known factor at each step.
   const double angle = std::numbers::pi / (side - 1);
   const double fading = 1 - 4 * rate * (1 - std::cos(angle));

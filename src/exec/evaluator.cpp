@@ -163,51 +163,51 @@ Kernels Evaluator::try_whole(std::span<graph::Node* const> nodes, const graph::O
   return attempt(manner, false).missing;
 }
 
-int Evaluator::count_operations(std::span<graph::Node* const> nodes) {
-  snapshot_.take(nodes);
+// What is recorded next takes its estimate from these nodes, so they are all corrected.
+int Evaluator::recount(int allowance) {
   int count = 0;
-  for (const graph::Snapshot::Entry& entry : snapshot_.operations)
-    count += entry.serial == 0 ? 0 : entry.operation->weight();
+  for (const graph::Snapshot::Entry& entry : snapshot_.operations) count += entry.serial == 0 ? 0 : entry.operation->weight();
+  const std::uint64_t since = clock - std::min<std::uint64_t>(count, clock);
+  for (const graph::Snapshot::Value& value : snapshot_.values) {
+    if (value.node == nullptr || value.operation < 0) continue;
+    graph::PendingCost& cost = value.node->pending_cost;
+    cost.operations = std::min(cost.operations, count);
+    cost.since = std::max(cost.since, since);
+    cost.allowance = std::max(cost.allowance, allowance);
+  }
   return count;
 }
 
 // The estimate may be stale, so it is checked before it is believed.
 void Evaluator::cut(graph::Node* node) {
-  // What is recorded next takes its estimate from these nodes, so they are all corrected.
-  const auto recount = [&](std::span<graph::Node* const> nodes, int allowance = 0) {
-    const ClearOnExit clear{snapshot_};
-    const int count = count_operations(nodes);
-    const std::uint64_t since = clock - std::min<std::uint64_t>(count, clock);
-    if (node == nullptr) writes_since_ = since;
-    for (const graph::Snapshot::Value& value : snapshot_.values) {
-      if (value.node == nullptr || value.operation < 0) continue;
-      graph::PendingCost& cost = value.node->pending_cost;
-      cost.operations = std::min(cost.operations, count);
-      cost.since = std::max(cost.since, since);
-      cost.allowance = std::max(cost.allowance, allowance);
-    }
-    return count;
-  };
   if (node != nullptr && !node->producer) return;
+  const int limit = node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
   const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
-  std::vector<graph::Node*> all = pointers_to(written);
-  const std::span<graph::Node* const> own = node != nullptr ? std::span(&node, 1) : std::span(all);
-  const int limit =
-      node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
-  if (recount(own) <= limit / 4 * 3) return;
-
   // With the other writes, the rounds of a loop are whole.
+  std::vector<graph::Node*> all = pointers_to(written);
+  if (node != nullptr) all.push_back(node);
+  const std::span<graph::Node* const> own = node != nullptr ? std::span(&node, 1) : std::span(all);
+  const auto is_long = [&](std::span<graph::Node* const> nodes) {
+    snapshot_.survey(nodes);
+    const int count = recount(0);
+    if (node == nullptr) writes_since_ = clock - count;
+    return count > limit / 4 * 3;
+  };
+
   Cuts cuts;
   {
     const ClearOnExit clear{snapshot_};
-    if (node != nullptr) all.push_back(node);
-    snapshot_.take(all);
+    if (!is_long(all)) return;
     cuts = cut_at_limit(snapshot_);
   }
   if (!cuts.in_order.empty()) store_after({}, std::move(cuts), {.unlocks = true});
-  if (recount(own) > limit / 4 * 3) {
-    // A loop shows only once it has gone round twice.
-    if (limit < most_allowance) return void(recount(own, 2 * limit));
+  if (const ClearOnExit clear{snapshot_}; !is_long(own)) {
+    snapshot_.clear();
+  } else if (limit < most_allowance) {
+    recount(2 * limit);  // A loop shows only once it has gone round twice.
+    return;
+  } else {
+    snapshot_.clear();
     store(own, {.unlocks = true, .cutting = true});
     if (node == nullptr) writes_since_ = clock;
   }

@@ -89,7 +89,7 @@ class Evaluator {
   void store_after(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
 
   void cut(graph::Node* node);
-  int count_operations(std::span<graph::Node* const> nodes);
+  int recount(int allowance);
   std::int64_t orphaned_bytes_of(graph::Node& node);
   void release_held_memory(std::int64_t worthwhile_ratio);
   void release_orphans();

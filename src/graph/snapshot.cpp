@@ -63,8 +63,16 @@ void Snapshot::take(std::span<Node* const> wanted, bool cutting) {
   clear();
   visit_ = fresh_visit();
   for (Node* node : wanted) want(*node);
+  want_readers_of_ended();
   number();
   mark_survivors(cutting);
+}
+
+void Snapshot::survey(std::span<Node* const> nodes) {
+  clear();
+  visit_ = fresh_visit();
+  for (Node* node : nodes) collect(*node);
+  number();
 }
 
 void Snapshot::take_effects(const Operation& operation) {
@@ -72,6 +80,7 @@ void Snapshot::take_effects(const Operation& operation) {
   visit_ = fresh_visit();
   for (std::size_t which = 0; which < operation.operand_count(); ++which)
     collect(*operation.operand(which).node);
+  want_readers_of_ended();
   number();
   add_operation(operation, 0, UINT64_MAX);
   mark_survivors(false);
@@ -160,11 +169,14 @@ void Snapshot::add_value(Node* node, DType dtype, int operation) {
   is_paged = is_paged || node->memory == Memory::paged;
 }
 
-void Snapshot::number() {
+void Snapshot::want_readers_of_ended() {
   for (std::size_t at = 0; at < writes_.size(); ++at) {
     const Node& write = *writes_[at];
     if (!write.producer->indexed.empty()) want_readers_of(*write.producer->indexed[0].node, write.serial);
   }
+  }
+
+void Snapshot::number() {
   const auto recorded_at = [](const Node* node) { return node->producer ? node->serial : 0; };
   if (!writes_.empty()) {
     // Those with no serial number keep their order, and the others need no stable sort, which would allocate.

@@ -36,6 +36,8 @@ class Snapshot {
   /// Whatever still needs a version that a write here ends is wanted too. With `cutting`, everything that
   /// outlives the snapshot counts as reused.
   void take(std::span<Node* const> wanted, bool cutting = false);
+  /// Only the work behind the nodes, to count it and find its loops. It cannot be run.
+  void survey(std::span<Node* const> nodes);
   /// `operation`, which has no results, becomes the last one.
   void take_effects(const Operation& operation);
   /// Lets go of the nodes.
@@ -63,6 +65,7 @@ class Snapshot {
   void collect(Node& root);
   void want(Node& node);
   void want_readers_of(Node& version, std::uint64_t ended_at);
+  void want_readers_of_ended();
   void number();
   void add_operation(const Operation& operation, int value_count, std::uint64_t serial);
   void add_value(Node* node, DType dtype, int operation);

@@ -216,9 +216,12 @@ void MemoryUnderTest::write(std::size_t chunk, std::int64_t pass) {
   auto& [words, first] = chunks_[chunk];
   const Pattern pattern = pattern_of(pass);
   words.assign(pattern.at<Array<Word>>(index<Word>(words.shape(), device_) + first));
+  // Each write must reach the memory, and not fuse with what reads it.
+  eval(words);
   if (!pattern.is_inverted_in_place) return;
-  words ^= all_ones;
+  eval(words ^= all_ones);
   words(Slice{.step = -1}) ^= all_ones;
+  eval(words);
 }
 
 void MemoryUnderTest::verify(std::size_t chunk, std::int64_t pass) const {

@@ -86,9 +86,11 @@ std::optional<Recurrence> Recurrence::find(const Snapshot& snapshot, bool by_sha
   for (int at = 0; at < period; ++at, power *= multiplier) rotation = rotation * multiplier + hashes[run.begin + at];
   const int in_step = from_end ? (run.end - run.begin) % period : 0;
   const int middle = run.begin + ((run.end - run.begin) / period - 1) / 2 * period;
-  std::tuple<bool, double, bool> least;
+  // With few rounds, much of what crosses a cut is read only by rounds that are still to come.
+  const bool trusts_crossing = (run.end - run.begin) / period >= 5;
+  std::tuple<double, bool, bool> least;
   for (int shift = 0; shift < period; ++shift) {
-    const std::tuple own(rotation != marked, crossing[middle + (shift == 0 ? period : shift)], shift != in_step);
+    const std::tuple own(trusts_crossing ? crossing[middle + (shift == 0 ? period : shift)] : 0, rotation != marked, shift != in_step);
     if (shift == 0 || own < least) {
       least = own;
       found.first_ = run.begin + shift;

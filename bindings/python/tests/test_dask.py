@@ -95,9 +95,9 @@ def test_an_offhand_array_can_be_split_and_mapped_with_a_user_function():
     assert_same(x.compute(), np.array([0, 1, 2, 2, 3, 3, 3], "int32"))
 
 
-def test_a_chain_of_elementwise_steps_is_one_kernel_for_each_chunk():
+def test_a_chain_of_elementwise_steps_over_small_chunks_is_one_kernel():
     x = da.from_array(VALUES, chunks=(7, 10)).map_blocks(oh.asarray)
     steps = (da.sqrt(x * x + 1) - x).to_delayed().ravel()
     before = oh.stats().kernels_launched
     oh.eval(*dask.compute(*steps))
-    assert oh.stats().kernels_launched - before == 2
+    assert oh.stats().kernels_launched - before == 1

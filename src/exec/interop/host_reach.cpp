@@ -44,6 +44,11 @@ void finish(DeviceLock& lock, const View& view, bool writes) {
   } else {
     lock.wait();
   }
+  // Another thread wrote to it meanwhile. This time the lock is held, so that it cannot happen for ever.
+  if (node.producer) {
+    lock->store(node);
+    lock->device.queue().wait();
+  }
   lock->prints.drain();
   lock->faults.raise_for(node);
 }

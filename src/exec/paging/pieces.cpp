@@ -194,6 +194,7 @@ std::size_t Pieces::least_bytes() const {
 
 bool is_indexed(const graph::Snapshot& snapshot, const Step& step, int value) {
   for (const int operation : step.operations) {
+    if (snapshot.operation(operation).kind() == graph::Kind::update) continue;
     for (std::size_t table = 0; table < snapshot.operation(operation).indexed.size(); ++table) {
       if (snapshot.indexed(operation, table) == value) return true;
     }

@@ -217,10 +217,13 @@ Plan make_plan(runtime::Device& device, const Snapshot& snapshot, const PlanOpti
                                            {plain, options.trusts_numbers});
   Plan plan{.buffer_of = std::move(fusion.buffer_of), .equal_numbers = std::move(fusion.equal_numbers)};
   StepMaker maker(device, snapshot, options, plan);
-  for (const std::vector<int>& some : batch(snapshot, fusion.groups, !plain)) {
+  // The driver makes a few copies with no compile.
+  const auto is_library_call = [&](const Group& group) { return !runs_alone(group.kind) && ExternalStep::find(device, snapshot, group); };
+  const bool merges = !plain && !(options.use == Use::launched && fusion.groups.size() <= 2 && std::ranges::all_of(fusion.groups, is_library_call));
+  for (const std::vector<int>& some : batch(snapshot, fusion.groups, merges)) {
     std::vector<Group> groups;
     for (const int at : some) groups.push_back(std::move(fusion.groups[at]));
-    maker.add(std::move(groups), !plain);
+    maker.add(std::move(groups), merges);
   }
   plan_memory(snapshot, plan);
 

@@ -188,7 +188,10 @@ void Batch::load(std::span<const int> roots, const Known& known) {
     if (access.is_uniform) {
       uniform_[at] = access.elements.load(writer_.literal(DType::int32, 0));
     } else if (form_.patterns[at].is == Is::bundled) {
-      if (form_.runs * span_of(access.bundle) * size_of(access.dtype) > most_merged_bytes) continue;
+      if (form_.runs * span_of(access.bundle) * size_of(access.dtype) > most_merged_bytes) {
+ loads_late_ = true;
+ continue;
+ }
       stage_bundle(access.bundle);
       accesses.push_back(body_.bundles[access.bundle].members[0]);
     } else if (access.bundle < 0 ||
@@ -197,6 +200,8 @@ void Batch::load(std::span<const int> roots, const Known& known) {
       staged_[at] = writer_.local_elements(access.dtype, count);
       writer_.unroll(count, [&](ir::Value slot) { staged_[at].store(slot, writer_.zero(access.dtype)); });
       accesses.push_back(at);
+    } else {
+      loads_late_ = true;
     }
   }
   if (!accesses.empty()) writer_.unroll(form_.runs, [&](ir::Value run) { move_run(accesses, run, false); });
@@ -205,7 +210,7 @@ void Batch::load(std::span<const int> roots, const Known& known) {
 void Batch::visit_point(const Known& outside, const Visit& visit, ir::Value run, ir::Value step) {
   const Place place = form_.place(run, step);
   // Plain arithmetic needs no guard, and without one the compiler can interleave the points.
-  const bool guard_all = body_.needs_guard || body_.is_bulky();
+  const bool guard_all = body_.needs_guard || body_.is_bulky() || loads_late_;
   const auto guarded = [&](bool needed, const ir::Builder::Body& body) {
     needed ? writer_.when(place.inside, body) : body();
   };

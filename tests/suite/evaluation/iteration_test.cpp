@@ -56,11 +56,10 @@ TEST(Iterate, AWhileLoopEndsWithTheStateOfItsLastRound) {
 
 TEST(Iterate, ABadIndexInAnyRoundNamesItsLineAndEndsAWhileLoop) {
   const auto table = oh::array({1, 2, 3});
-  const std::string line = ":" + std::to_string(__LINE__ + 1);
-  const auto step = [&](const auto& i, const auto&) {
-    return oh::map([&](auto at) { return table.at(at); }, 40 - i);
-  };
-  const auto start = oh::zeros<int>({});
+    const std::string line = ":" + std::to_string(__LINE__ + 1);
+  const auto look_up = [&](auto at) { return table.at(at); };
+  const auto step = [&](const auto& i, const auto&) { return oh::map(look_up, 40 - i); };
+const auto start = oh::zeros<int>({});
   expect_error<oh::IndexError>([&] { oh::iterate(41, step, start).item(); }, {"index 40", line});
   expect_error<oh::IndexError>(
       [&] { oh::iterate_while([](const auto& x) { return x > -99; }, step, start).item(); }, {line});

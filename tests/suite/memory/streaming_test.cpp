@@ -51,7 +51,7 @@ TEST(Streaming, ElementwiseWorkStaysUnderTheLimit) {
   const auto b = a * 2 + oh::index({count}) + oh::full({count}, Long{5}, paged);
   a += 1;
   if (!on_cpu()) {
-    EXPECT_EQ(meter.to_device(), 2 * 8 * count);
+    EXPECT_EQ(meter.to_device(), 8 * count);
     EXPECT_EQ(meter.to_host(), 2 * 8 * count);
   }
   expect_elements(b, [&](Long at) { return x[at] * 2 + at + 5; });

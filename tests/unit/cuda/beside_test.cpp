@@ -52,7 +52,7 @@ TEST(CudaReset, EveryUseOfAnOldArrayThrows) {
   for (const bool revived : {false, true}) {
     in_child([&] {
       const auto old = array({1, 2}), pending = old * 2;
-      old += 1;
+      eval(old += 1);
       reset();
       if (revived) revive();
       const auto expect = [](const std::function<void()>& use) {
@@ -60,7 +60,7 @@ TEST(CudaReset, EveryUseOfAnOldArrayThrows) {
       };
       expect([&] { old.to_vector(); });
       expect([&] { pending.to_vector(); });
-      expect([&] { old += 1; });
+      expect([&] { eval(old += 1); });
       expect([&] { (old * 3).to_vector(); });
       expect([&] { old.to(Device("cpu")); });
       expect([&] { (void)old.write(); });

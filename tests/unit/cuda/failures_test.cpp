@@ -88,7 +88,7 @@ TEST(CudaFailures, AStickyErrorNamesTheKernelsInFlightAndSparesTheOtherCard) {
     (-table).to_vector();
     const auto values = array({0, 1});
     const int line = __LINE__ + 1;
-    for (int round = 0; round < 3; ++round) for_each([&](auto& x) { x = table.at(x) - 1; }, values);
+    for (int k = 0; k < 3; ++k) for_each([&](auto& x) { x = table.at(x) - 1; }, values), eval(values);
     const auto total = values * 2 + 1;
     eval(total);
     fail("cuEventSynchronize 700 0 1");

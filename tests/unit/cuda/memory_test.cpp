@@ -189,7 +189,7 @@ TEST(CudaOverlap, LargeTransfersPassKernels) {
     const Longs values(per_page, 7);
     {
       const auto dropped = array(values);
-      dropped(Slice{0, 2}) += 1;
+      eval(dropped(Slice{0, 2}) += 1);
     }  // Its block is idle now, but a kernel has yet to write it.
     const auto second = array(values);
     EXPECT_TRUE(second.to_vector() == values);
