@@ -84,6 +84,7 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
   if (is_batch && !pacer_.note_batch(plan != nullptr, plan != nullptr ? 0 : plans_.geometry_hash()))
     return {cut_at_each_write(snapshot_)};
   if (plan == nullptr) {
+    runner_.flush();
     Cuts cuts = may_cut && !is_batch ? cut_before_planning(snapshot_, plans_.is_restless()) : Cuts{};
     if (!cuts.in_order.empty()) return {std::move(cuts)};
     plan = &plans_.add(snapshot_);
@@ -97,13 +98,24 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
       plan->origins.empty() || (snapshot_.minor_updates > 0 && plan->origins != plans_.origins());
   if (pacer_.is_active())
     pacer_.note_run(plan->origins.empty() ? std::optional(plans_.geometry_hash()) : std::nullopt, has_moved);
-  runner_.run(*plan, snapshot_, plans_.origins());
+  runner_.run(*plan, snapshot_, plans_.origins(), manner.holds_back);
+  if (!plan->has_run) note_first_run(device, *plan);
   writes_.release_started();
   return {};
 }
 
-/// Stores the cuts in turn, each of which may be cut again, and then the nodes.
 void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner manner) {
+  try {
+    start_in_turn(nodes, std::move(first), manner);
+  } catch (...) {
+    runner_.flush();
+    throw;
+  }
+  runner_.flush();
+}
+
+/// Stores the cuts in turn, each of which may be cut again, and then the nodes.
+void Evaluator::start_in_turn(std::span<graph::Node* const> nodes, Cuts first, Manner manner) {
   struct Job {
     Cut cut;
     bool may_cut = true;
@@ -115,7 +127,10 @@ void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner ma
     if (outcome.cuts.are_moving_writes) pacer_.begin();
     for (auto cut = outcome.cuts.in_order.rbegin(); cut != outcome.cuts.in_order.rend(); ++cut)
       jobs.push_back({std::move(*cut)});
-    if (!outcome.missing.empty()) device.compile_unlocked(outcome.missing);
+    if (!outcome.missing.empty()) {
+      runner_.flush();
+      device.compile_unlocked(outcome.missing);
+    }
 
     Job& job = jobs.empty() ? last : jobs.back();
     std::vector<std::shared_ptr<graph::Node>> held;
@@ -126,7 +141,7 @@ void Evaluator::start(std::span<graph::Node* const> nodes, Cuts first, Manner ma
     const ClearOnExit clear{snapshot_};
     jobs.empty() ? snapshot_.take(nodes, manner.cutting) : snapshot_.take(pointers_to(held));
     outcome = attempt({manner.unlocks && !job.has_compiled, false, manner.frugal,
-                       manner.batches && jobs.empty() && job.may_cut},
+                       manner.batches && jobs.empty() && job.may_cut, true},
                       job.may_cut);
     job.may_cut = job.may_cut && outcome.cuts.in_order.empty();
     job.has_compiled = job.has_compiled || !outcome.missing.empty();
@@ -166,7 +181,8 @@ Kernels Evaluator::try_whole(std::span<graph::Node* const> nodes, const graph::O
 // What is recorded next takes its estimate from these nodes, so they are all corrected.
 int Evaluator::recount(int allowance) {
   int count = 0;
-  for (const graph::Snapshot::Entry& entry : snapshot_.operations) count += entry.serial == 0 ? 0 : entry.operation->weight();
+  for (const graph::Snapshot::Entry& entry : snapshot_.operations)
+    count += entry.serial == 0 ? 0 : entry.operation->weight();
   const std::uint64_t since = clock - std::min<std::uint64_t>(count, clock);
   for (const graph::Snapshot::Value& value : snapshot_.values) {
     if (value.node == nullptr || value.operation < 0) continue;
@@ -181,7 +197,8 @@ int Evaluator::recount(int allowance) {
 // The estimate may be stale, so it is checked before it is believed.
 void Evaluator::cut(graph::Node* node) {
   if (node != nullptr && !node->producer) return;
-  const int limit = node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
+  const int limit =
+      node != nullptr ? std::max(most_operations, node->pending_cost.allowance) : most_allowance;
   const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
   // With the other writes, the rounds of a loop are whole.
   std::vector<graph::Node*> all = pointers_to(written);

@@ -20,10 +20,11 @@ namespace offhand::exec {
 inline constexpr int most_operations = 1024;
 
 struct Manner {
-  bool unlocks = false;  ///< other threads may use the device during a compile
-  bool cutting = false;  ///< named values on the way are stored too
-  bool frugal = false;   ///< nothing is stored for the sake of later readers
-  bool batches = false;  ///< it is a batch of moving writes
+  bool unlocks = false;     ///< other threads may use the device during a compile
+  bool cutting = false;     ///< named values on the way are stored too
+  bool frugal = false;      ///< nothing is stored for the sake of later readers
+  bool batches = false;     ///< it is a batch of moving writes
+  bool holds_back = false;  ///< the caller will flush the runner
 };
 
 enum class Writes : std::uint8_t { all, that_can_fault };
@@ -86,6 +87,7 @@ class Evaluator {
 
   Outcome attempt(Manner manner, bool may_cut);
   void start(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
+  void start_in_turn(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
   void store_after(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
 
   void cut(graph::Node* node);

@@ -28,11 +28,12 @@ const Scalar& constant_of(const graph::Snapshot& snapshot, const lower::Constant
 
 }  // namespace
 
-void Runner::run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins) {
+void Runner::run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins,
+                 bool may_hold_back) {
   plan_ = &plan;
   snapshot_ = &snapshot;
   try {
-    begin(origins);
+    begin(origins, may_hold_back);
     for (std::size_t first = 0, end = 0; first < plan.steps.size(); first = end) {
       while (!plan.steps[end++].ends_transaction) {
       }
@@ -46,7 +47,22 @@ void Runner::run(const Plan& plan, const graph::Snapshot& snapshot, std::span<co
   end();
 }
 
-void Runner::begin(std::span<const std::int64_t> origins) {
+void Runner::flush() {
+  if (!batcher_.is_holding()) return;
+  const std::string cause = batcher_.flush();
+  const graph::Links nodes = std::exchange(held_back_, {});
+  if (cause.empty()) return;
+  const std::string message =
+      "the device failed part of the way through some kernels, so what they write is incomplete: " + cause;
+  const FaultTokenPtr failure = faults_.fail(message);
+  failure->faults[0]->raised = true;
+  for (const std::weak_ptr<graph::Node>& link : nodes) {
+    if (const std::shared_ptr<graph::Node> node = link.lock()) node->made_by = failure;
+  }
+  throw DeviceError(message);
+}
+
+void Runner::begin(std::span<const std::int64_t> origins, bool may_hold_back) {
   const Plan& plan = *plan_;
   regions_.assign(snapshot_->values.size(), {});
   reads_paged_ = false;
@@ -59,6 +75,7 @@ void Runner::begin(std::span<const std::int64_t> origins) {
     graph::Node& node = *value.node;
     node.last_used = now;
     has_tokens = has_tokens || node.made_by || node.written_by;
+    may_hold_back = may_hold_back && node.memory == Memory::device && node.sharers == 0;
     if (loop_.phase == 0) loop_ = node.loop;
     if (value.operation >= 0) continue;
     regions_[at] = node.buffer.region();
@@ -66,6 +83,9 @@ void Runner::begin(std::span<const std::int64_t> origins) {
       regions_[at].address += (origins[at] - plan.origins[at]) * size_of(value.dtype);
     reads_paged_ = reads_paged_ || node.memory == Memory::paged;
   }
+  holds_back_ = may_hold_back && plan.can_hold_back && !has_tokens && commands_ == nullptr &&
+                runtime::current_stream == 0 && !device_.streams().is_watchful();
+  if (!holds_back_) flush();
   for (const auto& pin : plan.pins) pins_.push_back(owner_of(*snapshot_->values[pin.first].node));
 
   const bool may_be_stopped = std::ranges::any_of(plan.steps, &Step::is_unbounded) &&
@@ -225,7 +245,9 @@ void Runner::launch(const lower::Launch& launch, const std::shared_ptr<runtime::
     log(LogTopic::kernel,
         fmt::format("{} on {}, {} blocks", launch.kernel.name, device_.name(), launch.blocks));
   }
-  device_.queue().launch(*executable, {0, launch.blocks, words_, reads_, writes_, launch.work, stop_record_});
+  const runtime::Launch whole{0, launch.blocks, words_, reads_, writes_, launch.work, stop_record_};
+  if (holds_back_ && batcher_.is_full()) flush();
+  holds_back_ ? batcher_.add(executable, whole) : device_.queue().launch(*executable, whole);
   ++runtime::counters.kernels_launched;
   has_launched_ = true;
 }
@@ -248,6 +270,8 @@ void Runner::commit(const Step& step, const FaultTokenPtr& failure) {
       node.buffer = std::move(own->second);
       fresh_.erase(own);
     }
+    if (holds_back_ && (node.handles > 0 || node.superseded) && node.producer->operand_count() > 0)
+      held_back_.emplace_back(owner_of(node));
     flow_.mark(value, node);
     if (failure) node.made_by = failure;
     node.loop = loop_;

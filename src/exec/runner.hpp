@@ -4,6 +4,7 @@
 
 #include "exec/faults/flow.hpp"
 #include "exec/faults/print_log.hpp"
+#include "exec/replay/launch_batcher.hpp"
 
 namespace offhand::exec {
 
@@ -14,13 +15,20 @@ class CommandList;
 class Runner {
  public:
   Runner(runtime::Device& device, FaultTracker& faults, PrintLog& prints, CommandList* commands)
-      : device_(device), commands_(commands), faults_(faults), prints_(prints), flow_(faults) {}
+      : device_(device),
+        commands_(commands),
+        faults_(faults),
+        prints_(prints),
+        flow_(faults),
+        batcher_(device) {}
 
-  /// `origins` are the snapshot's own.
-  void run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins);
+  /// `origins` are the snapshot's own. With `may_hold_back`, some launches may wait for `flush`.
+  void run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins,
+           bool may_hold_back);
+  void flush();
 
  private:
-  void begin(std::span<const std::int64_t> origins);
+  void begin(std::span<const std::int64_t> origins, bool may_hold_back);
   void end();
   void run_transaction(std::size_t first, std::size_t end);
   void allocate(const Step& step);
@@ -38,11 +46,14 @@ class Runner {
   FaultTracker& faults_;
   PrintLog& prints_;
   FaultFlow flow_;
+  LaunchBatcher batcher_;
+  graph::Links held_back_;  ///< the nodes whose launches it may have
 
   // For one run; kept so that their memory is reused.
   const Plan* plan_ = nullptr;
   const graph::Snapshot* snapshot_ = nullptr;
   bool reads_paged_ = false;
+  bool holds_back_ = false;
   graph::LoopMark loop_;
   std::vector<runtime::Region> regions_;                ///< for each value, then each scratch buffer
   std::vector<std::pair<int, runtime::Buffer>> fresh_;  ///< the buffers of values that are not whole yet

@@ -123,7 +123,8 @@ runtime::Abilities abilities_of(int device) {
           .concurrent_managed = managed && has(Attribute::concurrent_managed_access),
           .reserves = can_map_pages(device),
           .concurrent_queues = true,
-          .concurrent_compiles = true};
+          .concurrent_compiles = true,
+          .graphs = true};
 }
 
 runtime::MemoryReport report_memory(int device) {

@@ -26,7 +26,8 @@ runtime::Abilities abilities_of(const Adapter& adapter) {
   return {.copies = true,
           .pinned = has_pinned_memory(adapter),
           .reserves = adapter.features.v10.features.sparseResidencyBuffer != 0,
-          .concurrent_compiles = true};
+          // lavapipe can hang if it makes a pipeline while another thread runs one.
+          .concurrent_compiles = !adapter.is_software()};
 }
 
 runtime::MemoryReport report_memory(const Adapter& adapter) {

@@ -218,8 +218,11 @@ Plan make_plan(runtime::Device& device, const Snapshot& snapshot, const PlanOpti
   Plan plan{.buffer_of = std::move(fusion.buffer_of), .equal_numbers = std::move(fusion.equal_numbers)};
   StepMaker maker(device, snapshot, options, plan);
   // The driver makes a few copies with no compile.
-  const auto is_library_call = [&](const Group& group) { return !runs_alone(group.kind) && ExternalStep::find(device, snapshot, group); };
-  const bool merges = !plain && !(options.use == Use::launched && fusion.groups.size() <= 2 && std::ranges::all_of(fusion.groups, is_library_call));
+  const auto is_library_call = [&](const Group& group) {
+    return !runs_alone(group.kind) && ExternalStep::find(device, snapshot, group);
+  };
+  const bool merges = !plain && !(options.use == Use::launched && fusion.groups.size() <= 2 &&
+                                  std::ranges::all_of(fusion.groups, is_library_call));
   for (const std::vector<int>& some : batch(snapshot, fusion.groups, merges)) {
     std::vector<Group> groups;
     for (const int at : some) groups.push_back(std::move(fusion.groups[at]));
@@ -237,6 +240,18 @@ Plan make_plan(runtime::Device& device, const Snapshot& snapshot, const PlanOpti
     }
   }
   return plan;
+}
+
+void note_first_run(runtime::Device& device, Plan& plan) {
+  const auto is_brief = [](const lower::Launch& launch) {
+    return launch.work < runtime::work_that_hides_a_launch;
+  };
+  plan.has_run = true;
+  plan.can_hold_back = device.backend().abilities().graphs && !plan.origins.empty() &&
+                       std::ranges::all_of(plan.steps, [&](const Step& step) {
+                         return !step.external && step.program.zeroed.empty() &&
+                                std::ranges::all_of(step.program.launches, is_brief);
+                       });
 }
 
 std::vector<const ir::Kernel*> kernels_of(const Plan& plan) {

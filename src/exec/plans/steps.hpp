@@ -51,6 +51,9 @@ struct Plan {
   std::vector<std::int64_t> origins;  ///< as `Signature` had them. A flexible plan has none
   bool reports = false;               ///< faults or printed lines
   bool is_compiled = false;
+  /// It has run, and is only small kernels, on a device that has graphs.
+  bool can_hold_back = false;
+  bool has_run = false;
   bool was_used = true;  ///< since the cache last made room
 };
 
@@ -70,6 +73,8 @@ struct PlanOptions {
 Plan make_plan(runtime::Device& device, const graph::Snapshot& snapshot, const PlanOptions& options = {});
 
 /// Those that it has no executables for.
+/// After its first run, which is where a launch is likeliest to fail.
+void note_first_run(runtime::Device& device, Plan& plan);
 std::vector<const ir::Kernel*> kernels_of(const Plan& plan);
 void compile(runtime::Device& device, Plan& plan);
 /// One executable for each launch, whose code is then dropped.

@@ -24,7 +24,6 @@ constexpr std::size_t record_count = 1024;
 constexpr std::int64_t launches_in_graph = 64;
 constexpr std::int64_t most_launches_in_graph = 4096;
 constexpr std::int64_t uses_worth_a_graph = 4;
-constexpr double work_that_hides_a_launch = 1 << 27;
 
 }  // namespace
 
@@ -193,7 +192,7 @@ void CommandList::run(std::int64_t rounds, std::int64_t expected) {
     graph_rounds_ = ceil_divide(launches_in_graph, period_ * std::max<std::int64_t>(count, 1)) * period_;
     wants_graph_ =
         count > 0 && period_ * count <= most_launches_in_graph &&
-        work_ < work_that_hides_a_launch * static_cast<double>(count) &&
+        work_ < runtime::work_that_hides_a_launch * static_cast<double>(count) &&
         std::ranges::all_of(commands_, [](const Command& command) { return command.kernel != nullptr; });
   }
   if (runtime::LaunchLog* log = device_.backend().launch_log()) {

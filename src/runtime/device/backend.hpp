@@ -30,6 +30,8 @@ class Executable {
 
 /// The `work` of a launch with a user's loop, which may run for long however few its elements.
 inline constexpr double unbounded_work = 1e12;
+/// With more, a GPU takes longer over a kernel than the host does to start it.
+inline constexpr double work_that_hides_a_launch = 1 << 27;
 inline constexpr std::uint64_t stopped_mark = ~std::uint64_t{0};
 
 struct Launch {
@@ -139,6 +141,7 @@ struct Abilities {
   bool concurrent_queues = false;    ///< the work of two queues can overlap
   bool concurrent_compiles = false;  ///< several threads may be in `compile` at once
   bool stops_launches = false;
+  bool graphs = false;
 };
 
 /// One open device.

@@ -256,10 +256,17 @@ void Pool::give_back(Block& block) noexcept {
   // A block too large to keep goes in as the oldest, so that it does not push out all the others.
   block.by_age.insert_after(block.region.bytes > idle_limit_ ? *idle_by_age_.previous : idle_by_age_);
   block.by_class.insert_after(idle_by_class_[block.class_index]);
-  if (idle_ > idle_limit_) trim_idle_to(idle_limit_);
+  if (idle_ > idle_limit_ && !before_release_) trim_idle_to(idle_limit_);
+}
+
+void Pool::hold(std::function<void()> before_release) {
+  const std::lock_guard lock(mutex_);
+  before_release_ = std::move(before_release);
+  if (!before_release_) trim_idle_to(idle_limit_);
 }
 
 void Pool::trim_idle_to(std::size_t bytes) {
+  if (idle_ > bytes && before_release_) before_release_();
   while (idle_ > bytes) {
     const std::unique_ptr<Block> oldest(&take_idle(*idle_by_age_.previous->block));
     if (!abandoned_) backend_.release(oldest->region);

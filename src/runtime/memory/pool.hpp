@@ -51,6 +51,8 @@ class Pool {
   void refund(std::size_t bytes) noexcept;
   /// Releases the idle blocks, and says whether there were any.
   bool trim();
+  /// While launches are held back, memory goes back to the driver only to make room, and after that call.
+  void hold(std::function<void()> before_release);
 
   std::size_t bytes_in_use();
   std::size_t idle_bytes();
@@ -96,6 +98,7 @@ class Pool {
 
   std::mutex mutex_;
   bool abandoned_ = false;
+  std::function<void()> before_release_;
   std::size_t in_use_ = 0;
   std::size_t peak_in_use_ = 0;
   std::size_t idle_ = 0;

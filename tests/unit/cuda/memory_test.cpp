@@ -184,6 +184,25 @@ TEST(CudaOverlap, TheHostUsesSomePagesWhileAKernelRunsOnOthers) {
   });
 }
 
+TEST(CudaGraphs, ARunOfSmallLaunchesThatRecursStartsAsOne) {
+  with({}, [] {
+    const auto a = array(Longs(5000, 0)), b = array(Longs(5000, 0));
+    const auto run = [&] {
+      for (int step = 0; step < 200; ++step) {
+        b(Slice{1}) = a(Slice{0, -1}) + 1;
+        a(Slice{1}) = b(Slice{0, -1}) * 1;
+        a(Slice{1, -1}) = maximum(a(Slice{2}), a(Slice{0, -2}));
+      }
+      return a(4000).item();
+    };
+    for (int round = 1; round <= 5; ++round) ASSERT_EQ(run(), 200 * round);
+    setenv("CUDA_DOUBLE_FAIL", "cuGraphLaunch 1", 1);
+    EXPECT_THROW(run(), DeviceError);
+    unsetenv("CUDA_DOUBLE_FAIL");
+    expect_message<Error>([&] { a.to_vector(); }, {"incomplete"});
+  });
+}
+
 TEST(CudaOverlap, LargeTransfersPassKernels) {
   with({}, [] {
     const Longs values(per_page, 7);
