@@ -17,6 +17,12 @@ def test_the_code_in_the_manual(capsys):
     assert 0 < float(capsys.readouterr().out.split()[0]) < 1000
 
 
+def test_the_code_about_loops():
+    names = {}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/loops.md").read_text(), re.DOTALL)[0], names)
+    assert names["history"][-1] == names["plate"].sum() and abs(names["root"] - 2**0.5) < 1e-12
+
+
 def test_the_reference_has_every_name():
     listed = re.findall(r"`(\w+)`", (ROOT / "docs/python-reference.md").read_text())
     kinds = (oh.Array, oh.Value, oh.random.Generator, oh.Local, oh.DType, oh.Device, oh.Stats, oh.Residency)

@@ -28,6 +28,13 @@ TEST(Iterate, RepeatsAStepOverATreeAndLeavesTheCallersArrays) {
   EXPECT_EQ(counts.to_vector(), (Ints{0, 0, 0}));
 }
 
+TEST(Iterate, TheManualsSample) {
+  const auto start = oh::array({3.0F, 0.0F, 0.0F});
+  const auto smooth = [](const oh::Array<float>& x) { return (oh::roll(x, {1}) + oh::roll(x, {-1})) / 2; };
+  const auto smoothed = oh::iterate(1000, smooth, start);
+  for (const float each : smoothed.to_vector()) EXPECT_NEAR(each, 1, 1e-5);
+}
+
 TEST(Iterate, ARoundIsItsKernelsAndNothingElse) {
   const auto step = [](const oh::Array<int>& x) { return oh::roll(x, {1}) + 1; };
   const auto start = oh::array(counting(8));
