@@ -56,4 +56,8 @@ void report_at_exit(runtime::Device& device);
 /// From now on, a `fork` and the exit start the pending writes that can fault.
 void start_faulting_writes_at_end();
 
+/// For a recorded step, whose values all live on: throws if this one was dropped unused, and looks meant for
+/// `origin`.
+void refuse_lost_write(const graph::Node& value, const graph::Node& origin);
+
 }  // namespace offhand::exec

@@ -15,6 +15,7 @@ using ir::Code;
 constexpr std::size_t most_parts = 16;
 constexpr std::size_t most_instructions = 4000;
 constexpr int most_slots = 480;
+constexpr int most_barriers = 24;
 
 /// A block takes about a microsecond for each of a kernel's that it stands in for, and a launch about three.
 constexpr std::int64_t most_blocks_in_turn = 4;
@@ -97,12 +98,16 @@ class Merger {
     for (std::span<Launch> rest = launches; !rest.empty();) {
       std::size_t count = 0, instructions = 0;
       int slots = 0, shared_bytes = 0;
+      std::int64_t barriers = 0;
       for (const Launch& next : rest.first(std::min(rest.size(), most_parts))) {
         instructions += next.kernel.code.size();
         slots += next.kernel.slots + 1;
         shared_bytes += shared_bytes_of(next.kernel);
-        if (instructions > most_instructions || slots > most_slots || shared_bytes > target_.shared_bytes ||
-            next.kernel.threads != rest[0].kernel.threads || !can_merge(next) || (in_turn && !is_tiny(next)))
+        barriers +=
+            std::ranges::count(next.kernel.code, Code::barrier, &ir::Instruction::code) + (in_turn ? 1 : 0);
+        if (instructions > most_instructions || barriers > most_barriers || slots > most_slots ||
+            shared_bytes > target_.shared_bytes || next.kernel.threads != rest[0].kernel.threads ||
+            !can_merge(next) || (in_turn && !is_tiny(next)))
           break;
         ++count;
       }

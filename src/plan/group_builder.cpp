@@ -36,7 +36,7 @@ GroupBuilder::GroupBuilder(const Analysis& analysis, const char* name, Shape dom
 
 int GroupBuilder::add_fused(FusedValue fused) {
   group.fused_values.push_back(std::move(fused));
-  
+
   return static_cast<int>(group.fused_values.size()) - 1;
 }
 
@@ -46,7 +46,10 @@ int GroupBuilder::request(int value, const Layout& layout, bool per_point) {
     if (per_point) group.fused_values[fused].per_point = true;
     return fused;
   }
-  return add_fused({.value = value, .dtype = analysis_->snapshot.values[value].dtype, .layout = layout, .per_point = per_point});
+  return add_fused({.value = value,
+                    .dtype = analysis_->snapshot.values[value].dtype,
+                    .layout = layout,
+                    .per_point = per_point});
 }
 
 std::vector<int> GroupBuilder::expand(int operation, const Layout& layout, bool per_point) {
@@ -59,7 +62,8 @@ std::vector<int> GroupBuilder::expand(int operation, const Layout& layout, bool 
   }
   // A function that only has effects still needs a fused value.
   if (fused_values.empty())
-    fused_values.push_back(add_fused({.value = source.first_value, .layout = layout, .per_point = per_point}));
+    fused_values.push_back(
+        add_fused({.value = source.first_value, .layout = layout, .per_point = per_point}));
 
   const int leader = fused_values[0];
   const bool combines = !analysis_->is_local(operation);
@@ -68,14 +72,15 @@ std::vector<int> GroupBuilder::expand(int operation, const Layout& layout, bool 
     group.fused_values[fused].combines = combines;
     if (fused != leader) group.fused_values[fused].leader = leader;
   }
-  loops = loops || recorded.loops();
+  loops += recorded.loops() ? 1 : 0;
   is_unrolled = is_unrolled || (*analysis_)[operation].is_unrolled;
   if (recorded.has_effects()) group.effects = leader;
   operations_ += is_generator(recorded.kind()) ? 0 : 1;
 
   const std::vector<Layout> layouts = analysis_->input_layouts(operation, layout).value();
   for (std::size_t at = 0; at < layouts.size(); ++at) {
-    const int input = request(analysis_->operand(operation, at % recorded.inputs.size()), layouts[at], per_point || combines);
+    const int input = request(analysis_->operand(operation, at % recorded.inputs.size()), layouts[at],
+                              per_point || combines);
     group.fused_values[leader].inputs.push_back(input);
   }
   return fused_values;

@@ -14,7 +14,7 @@ class GroupBuilder {
   GroupBuilder(const Analysis& analysis, const char* name, Shape domain);
 
   const FusedValue& fused(int which) const { return group.fused_values[which]; }
-    int request(int value, const graph::Layout& layout, bool per_point);
+  int request(int value, const graph::Layout& layout, bool per_point);
   /// Computes all of the operation's results at `layout`. Returns the fused value of each.
   std::vector<int> expand(int operation, const graph::Layout& layout, bool per_point);
   /// Makes a load of a write's result stand for another value, whose fused value it returns.
@@ -31,8 +31,8 @@ class GroupBuilder {
   /// Its fused values' `tables` are left as they are.
   Group finish() &&;
 
-  Group group;  ///< its `needs` are builders
-  bool loops = false;
+  Group group;          ///< its `needs` are builders
+  int loops = 0;        ///< its functions that have any
   bool sealed = false;  ///< it keeps its domain, and takes on only work that it reads
   bool is_unrolled = false;
 
@@ -45,7 +45,7 @@ class GroupBuilder {
   int add_fused(FusedValue fused);
 
   const Analysis* analysis_;
-  
+
   int operations_ = 0;
 };
 

@@ -20,6 +20,8 @@ constexpr std::int64_t points_to_share_loops = 1 << 24;
 /// How far back to look for a group to share, so that planning stays linear.
 constexpr int most_neighbours = 32;
 constexpr int deepest_table = 3;
+/// A shader compiler takes far more than linear time over a kernel of many loops.
+constexpr int most_loops = 4;
 /// A load at an index that is data takes a whole sector from each array behind it.
 constexpr double cost_of_scattered_load = 8;
 
@@ -165,14 +167,14 @@ std::vector<int> Planner::candidates_for(std::span<const Reader> readers) const 
 
 bool Planner::may_loop_in(const GroupBuilder& builder, int operation) const {
   if (!operation_at(operation).loops()) return true;
-  return builder.kernel < 0 &&
+  return builder.kernel < 0 && builder.loops < most_loops &&
          (!builder.has_rows() || element_count(builder.group.domain) >= points_to_share_loops);
 }
 
 /// Whether the group reads the operation once for each row: of its own, or of a reduction about to join it.
 bool Planner::reads_by_rows(const GroupBuilder& reader, int operation, const Layout& layout) const {
   if (reader.has_rows()) return layout == reader.row_numbers();
-  if (reader.sealed || reader.loops || facts_[operation].reduction_behind < 0) return false;
+  if (reader.sealed || reader.loops > 0 || facts_[operation].reduction_behind < 0) return false;
   const Operation& reduction = operation_at(facts_[operation].reduction_behind);
   return facts_[operation].cost <= row_work_cost &&
          layout == row_numbers(reduction.domain, reduction.axes()) &&
@@ -344,13 +346,19 @@ std::optional<Planner::Assignment> Planner::try_assign(int candidate, int operat
     return reader.builder == candidate ? reader.fused < 0 : follows(candidate, kernel_of(reader.builder));
   };
   if (std::ranges::any_of(readers, must_come_later)) return std::nullopt;
+  const auto combines = [](const FusedValue& fused) { return fused.combines && fused.leader < 0; };
+  const auto is_revisited = [&](const FusedValue& fused) { return combines(fused) && fused.per_point; };
+  if (!facts_.is_local(operation) &&
+      (std::ranges::count_if(builder.group.fused_values, combines) >= most_reductions ||
+       std::ranges::count_if(builder.group.fused_values, is_revisited) >= most_reductions / 2))
+    return std::nullopt;
   // A function with effects joins only the stores of its own results.
   if (source.has_effects() && (!is_read_there || builder.has_rows())) return std::nullopt;
   if (facts_.is_local(operation) || builder.has_rows())
     return fit(candidate, operation, readers, is_read_there);
 
   if (builder.sealed || (!is_read_there && builder.group.domain != source.domain)) return std::nullopt;
-  if (builder.loops && element_count(builder.group.domain) < points_to_share_loops) return std::nullopt;
+  if (builder.loops > 0 && element_count(builder.group.domain) < points_to_share_loops) return std::nullopt;
   GroupBuilder before = builder;
   std::optional<Assignment> assignment;
   if (builder.adopt_rows(operation)) assignment = fit(candidate, operation, readers, is_read_there);

@@ -24,6 +24,8 @@ class Planner {
 
   static constexpr std::size_t most_outputs = 16;
   static constexpr std::size_t most_components = 64;
+  /// Each takes shared memory, and one that follows another computes again all that came between.
+  static constexpr int most_reductions = 8;
 
   /// A fused value that reads a value; or, with no fused value, a group that needs all of it in memory.
   struct Reader {

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core, _operations, _rows
-from ._base import Array, ArrayLike, Value, user_position
+from ._base import NUMBERS, Array, ArrayLike, Value, user_position
 from ._dtypes import int64
 from ._errors import ShapeError
 from ._making import as_operand, zeros
@@ -95,6 +95,23 @@ class Key:
             return None
         return first if first.shape == self.x.shape[: first.ndim] else None
 
+    def masked_view(self) -> tuple[Array, Array] | None:
+        """If one mask is the only array: the view of the other items, and the mask spread over it."""
+        mask, *others = (item for item in self.items if isinstance(item, Array))
+        if others or not (_is_mask(mask) and mask.ndim):
+            return None
+        at = next(place for place, item in enumerate(self.items) if item is mask)
+        before = self.items[:at]
+        spare = self.spare_axes if any(item is ... for item in before) else 0
+        axis = sum(map(_axes_named, before)) + spare
+        if mask.shape != self.x.shape[axis : axis + mask.ndim]:
+            return None
+        closing = () if any(item is ... for item in self.items) else (...,)
+        view = self.x[(*before, *[_WHOLE] * mask.ndim, *self.items[at + 1 :], *closing)]
+        leading = sum(item is None or isinstance(item, slice) for item in before) + spare
+        trailing = view.ndim - leading - mask.ndim
+        return view, _operations.broadcast_to(mask[(..., *[None] * trailing)], view.shape)
+
     def split(self) -> tuple[Array, list[Array | int | None]]:
         """A view, and what picks along its leading axes; None takes an axis whole."""
         simple: list[Any] = []
@@ -162,6 +179,10 @@ def set_item(x: Array, key: Any, values: Any) -> None:
         x[parsed.items] = values
     elif (mask := parsed.lone_mask()) is not None:
         _core.assign_masked(x, mask, values)
+    elif (isinstance(values, NUMBERS) or getattr(values, "ndim", None) == 0) and (
+        masked := parsed.masked_view()
+    ):
+        _core.assign_masked(*masked, values)  # With no wait for the count of true elements.
     else:
         _core.scatter(*parsed.split(), "set", values, user_position())
 

@@ -15,29 +15,32 @@ from ._making import as_operand, full
 Tree = TypeVar("Tree")
 
 
-def _leaves(tree: Any, model: Any, name: str) -> Iterator[tuple[Any, Any]]:
-    """Each leaf with the one in its place in `model`."""
+def _leaves(tree: Any, model: Any, name: str, path: str = "state") -> Iterator[tuple[Any, str]]:
+    """Each leaf of a tree that must be like `model`, with the way to it."""
     if isinstance(model, dict):
         if not isinstance(tree, dict) or tree.keys() != model.keys():
-            raise ShapeError(
-                f"{name}: the state has a dict with keys {list(model)}, but the step returns {_brief(tree)}"
-            )
+            raise ShapeError(f"{name}: {path} is {_brief(model)}, but the step returns {_brief(tree)}")
         for key, branch in model.items():
-            yield from _leaves(tree[key], branch, name)
+            yield from _leaves(tree[key], branch, name, f"{path}[{key!r}]")
     elif isinstance(model, (tuple, list)):
         if not isinstance(tree, (tuple, list)) or len(tree) != len(model):
-            raise ShapeError(f"{name}: the state has {_brief(model)}, but the step returns {_brief(tree)}")
-        for own, branch in zip(tree, model, strict=True):
-            yield from _leaves(own, branch, name)
+            raise ShapeError(f"{name}: {path} is {_brief(model)}, but the step returns {_brief(tree)}")
+        for at, branch in enumerate(model):
+            yield from _leaves(tree[at], branch, name, f"{path}[{at}]")
     elif model is not None:
         if tree is None or isinstance(tree, (tuple, list, dict)):
-            raise ShapeError(f"{name}: the state has an array, but the step returns {_brief(tree)}")
-        yield tree, model
+            raise ShapeError(f"{name}: {path} is an array, but the step returns {_brief(tree)}")
+        if not (isinstance(tree, NUMBERS) or hasattr(tree, "__array__") or hasattr(tree, "__dlpack__")):
+            raise TypeError(
+                f"{name}: {path} is a {type(tree).__name__}, but a state holds only arrays and numbers, in tuples, "
+                "lists and dicts; let the step capture anything else"
+            )
+        yield tree, path
 
 
 def _brief(tree: Any) -> str:
     if isinstance(tree, dict):
-        return f"one with keys {list(tree)}"
+        return f"a dict with keys {list(tree)}"
     if isinstance(tree, (tuple, list)):
         return f"a {type(tree).__name__} of {len(tree)}"
     return "nothing; it must return the next state" if tree is None else "one array"
@@ -57,14 +60,18 @@ def _rebuild(model: Any, leaves: Iterator[Array]) -> Any:
 
 
 def _with_round(function: Callable[..., Any]) -> Callable[[Array, Any], Any]:
-    """A function that needs only one argument takes the state alone."""
+    """A function that needs only one argument takes the state alone, whatever others it could have."""
     try:
-        inspect.signature(function).bind(None, None)
-    except TypeError:
-        return lambda _, state: function(state)
+        parameters = inspect.signature(function).parameters.values()
+        needed = sum(
+            2
+            if each.kind is each.VAR_POSITIONAL
+            else each.default is each.empty and each.kind < each.VAR_POSITIONAL
+            for each in parameters
+        )
     except ValueError:  # It has no signature.
-        pass
-    return function
+        needed = getattr(function, "nin", 2)
+    return function if needed > 1 else lambda _, state: function(state)
 
 
 class _State:
@@ -76,12 +83,20 @@ class _State:
     def rebuilt(self, arrays: list[Array]) -> Any:
         return _rebuild(self.tree, iter(arrays))
 
+    def _next(self, leaf: Any, path: str, like: Array) -> Array:
+        array = full(like.shape, leaf, like.dtype) if type(leaf) in NUMBERS else as_operand(leaf, like)
+        if (array.shape, array.dtype) != (like.shape, like.dtype):
+            raise ShapeError(
+                f"{self.name}: {path} starts as {like.dtype} of shape {like.shape}, but the step returns {array.dtype} of "
+                f"shape {array.shape}; start with the shape and type that it will have, or convert what the step returns"
+            )
+        return array
+
     def flat_step(self, step: Callable[..., Any]) -> Callable[[Array, list[Array]], list[Array]]:
         def flat(i: Array, arrays: list[Array]) -> list[Array]:
             returned = _leaves(call(i, self.rebuilt(arrays)), self.tree, self.name)
             return [
-                full(like.shape, leaf, like.dtype) if type(leaf) in NUMBERS else as_operand(leaf, like)
-                for (leaf, _), like in zip(returned, self.arrays, strict=True)
+                self._next(leaf, path, like) for (leaf, path), like in zip(returned, self.arrays, strict=True)
             ]
 
         call = _with_round(step)

@@ -24,6 +24,7 @@ from ._base import (
     expect_pickle_version,
 )
 from ._dtypes import DType, as_dtype, finfo, float64, int64, result_type, uint64
+from ._functions.tracing import check, for_each
 from ._making import arange, as_operand, as_operands
 from ._numpy.manipulation import broadcast_shapes
 from ._operations import isfinite, log1p, where
@@ -213,8 +214,13 @@ class Generator:
         weights = None if p is None else as_operands(source, p)[1]
         if weights is not None and weights.shape != source.shape[:1]:
             raise ValueError(f"choice: needs {len(source)} weights, but their shape is {weights.shape}")
-        if weights is not None and not (isfinite(weights) & (weights >= 0)).all() & (weights > 0).any():
-            raise ValueError("choice: the weights must be finite and not negative, and not all zero")
+        if weights is not None:
+            are_valid = (isfinite(weights) & (weights >= 0)).all() & (weights > 0).any()
+            rule = "choice: the weights must be finite and not negative, and not all zero"
+            if _core.is_recording_step():
+                for_each(lambda holds: check(holds, rule), are_valid)
+            elif not are_valid:
+                raise ValueError(rule)
         if replace and weights is None:
             return source.take(self.integers(len(source), size=shape), 0)
         if replace and weights is not None:

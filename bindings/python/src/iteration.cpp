@@ -27,6 +27,7 @@ void bind_iteration(nb::module_& module) {
   module.def("iterate_while", [](nb::handle condition, nb::handle step, const Arrays& state) {
     return unlocked([&] { return iterate_arrays_while(with_gil(condition), with_gil(step), state); });
   });
+  module.def("is_recording_step", is_recording_step);
   nb::class_<StreamCounter>(module, "StreamCounter")
       .def(nb::init<std::uint64_t>())
       .def("peek", &StreamCounter::peek)

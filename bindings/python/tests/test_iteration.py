@@ -134,6 +134,46 @@ def test_the_rounds_take_no_memory_and_no_compiles():
     assert cost(6000) == (0, 0)
 
 
+def test_a_parameter_with_a_default_is_not_the_state():
+    assert oh.iterate(3, lambda x, dt=0.5: x + dt, 10.0) == 11.5
+    assert oh.iterate(3, lambda i, x, dt=0.5: x + i * dt, 10.0) == 11.5
+    assert oh.iterate_while(lambda x, least=0.1: x > least, lambda *both: both[1] / 2, 1.0) == 1 / 16
+    assert_same(oh.iterate(2, np.cos, oh.ones(2)), np.cos(np.cos(np.ones(2))), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "key", ["m, 1", "1, m", "..., m", "None, m, 1:", ":, m, ...", "both, 0", "0, both", "m, ..., 2"]
+)
+def test_a_number_is_assigned_through_a_mask_beside_other_subscripts(key):
+    def step(_, x):
+        exec(f"x[{key}] = -1", {"x": x, "m": x[0, 0] % 2 == 0, "both": x[0] % 2 == 0})
+        return x
+
+    start = np.arange(27).reshape(3, 3, 3)
+    assert_same(oh.iterate(2, step, oh.asarray(start)), by_hand(2, step, start))
+
+
+def test_weights_are_checked_on_the_device():
+    rng = oh.random.default_rng(0)
+    assert oh.iterate(9, lambda total: total + rng.choice(3, p=[0, 0, 1]), 0) == 18
+    with pytest.raises(oh.Error, match="not all zero"):
+        oh.iterate(9, lambda total: total + rng.choice(3, p=[0, 0, 0]), 0).item()
+
+
+def test_writes_that_would_be_lost_are_refused():
+    grid = oh.zeros(4)
+
+    def fill_last(state):
+        state[-1][...] = 1
+        return state
+
+    with pytest.raises(oh.Error, match="take the view inside the step"):
+        oh.iterate(3, fill_last, (grid, grid[1:-1]))
+    with pytest.raises(oh.Error, match="condition cannot write"):
+        oh.iterate_while(lambda state: fill_last(state)[0].sum() < 1, lambda state: state, [grid])
+    assert [x.sum() for x in oh.iterate(3, fill_last, (grid, grid))] == [0, 4]
+
+
 def test_mistakes_are_named():
     x, other, counter, kept = oh.zeros(4), oh.zeros(4), itertools.count(), []
 
@@ -147,10 +187,14 @@ def test_mistakes_are_named():
         oh.iterate(3, writes_a_capture, x)
     with pytest.raises(oh.Error, match="second recording differs"):
         oh.iterate(3, lambda s: s + next(counter), x)
-    with pytest.raises(oh.ShapeError, match=r"shape \(4,?\) .* shape \(3,?\)"):
+    with pytest.raises(oh.ShapeError, match=r"shape \(4,\), .* shape \(3,\)"):
         oh.iterate(3, lambda s: s[1:], x)
     with pytest.raises(oh.ShapeError, match="must return the next state"):
         oh.iterate(3, lambda s: None, x)
+    with pytest.raises(oh.ShapeError, match=r"state\['p'\]\[0\] starts as float64"):
+        oh.iterate(3, lambda s: {"p": [s["p"][0] > 0]}, {"p": [x]})
+    with pytest.raises(TypeError, match=r"state\[1\] is a count"):
+        oh.iterate(3, lambda s: s, (x, counter))
     with pytest.raises(oh.ShapeError, match="one bool"):
         oh.iterate_while(lambda s: s < 1, lambda s: s + 1, x)
     with pytest.raises(oh.ShapeError, match="negative"):

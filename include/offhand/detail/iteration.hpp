@@ -35,4 +35,6 @@ class OFFHAND_API StreamCounter {
   std::uint64_t next_;
 };
 
+OFFHAND_API bool is_recording_step();
+
 }  // namespace offhand::detail

@@ -26,8 +26,7 @@ runtime::Abilities abilities_of(const Adapter& adapter) {
   return {.copies = true,
           .pinned = has_pinned_memory(adapter),
           .reserves = adapter.features.v10.features.sparseResidencyBuffer != 0,
-          // lavapipe can hang if it makes a pipeline while another thread runs one.
-          .concurrent_compiles = !adapter.is_software()};
+          .concurrent_compiles = true};
 }
 
 runtime::MemoryReport report_memory(const Adapter& adapter) {

@@ -55,6 +55,14 @@ void refuse(const RebindingTaint& rebound) {
 
 }  // namespace
 
+void refuse_lost_write(const Node& value, const Node& origin) {
+  for (const std::shared_ptr<graph::Taint>& taint : value.taints) {
+    const auto& rebound = static_cast<const RebindingTaint&>(*taint);
+    if (rebound.dropped && !rebound.observed && rebound.origin.lock().get() == &origin)
+      throw Error(std::string("iterate: ") + lost_write);
+  }
+}
+
 Rebinding::Rebinding(const std::shared_ptr<Node>& origin) : taint_(std::make_shared<RebindingTaint>()) {
   taint_->origin = origin;
 }

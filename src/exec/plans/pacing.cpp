@@ -60,6 +60,27 @@ Cuts cut_moving_writes(const Snapshot& snapshot) {
   return cuts;
 }
 
+/// Whether each write is to a new part of one array, with reductions between, as in a factorisation. Little
+/// of that fuses, and no two stretches of it are alike.
+bool eliminates(const Snapshot& snapshot) {
+  constexpr std::size_t fewest_places = 4;
+  constexpr int fewest_reductions = 16;
+  std::set<std::pair<int, std::int64_t>> places;
+  std::set<int> arrays;
+  std::pair<int, std::int64_t> last(-1, 0);
+  int reductions = 0;
+  for (const Snapshot::Entry& entry : snapshot.operations) {
+    reductions += entry.operation->kind() == graph::Kind::reduce ? 1 : 0;
+    const auto* update = std::get_if<graph::Update>(&entry.operation->attributes);
+    if (update == nullptr) continue;
+    const int array = *arrays.insert(snapshot.values[entry.first_value].array).first;
+    const std::pair place(array, update->region.offset);
+    if (std::exchange(last, place) != place && !places.insert(place).second) return false;
+  }
+  return places.size() >= fewest_places * arrays.size() && !arrays.empty() &&
+         reductions >= std::max(snapshot.updates, fewest_reductions);
+}
+
 /// The boundaries of a time loop are the same places in each round.
 bool has_few_minor_writes(const Snapshot& snapshot, const Recurrence& loop) {
   std::set<std::array<std::int64_t, 3>> places;
@@ -92,7 +113,7 @@ Cuts cut_at_each_write(const Snapshot& snapshot) {
 }
 
 Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
-  if (is_restless && snapshot.updates > 1) return cut_moving_writes(snapshot);
+  if ((is_restless && snapshot.updates > 1) || eliminates(snapshot)) return cut_moving_writes(snapshot);
   const graph::LoopMark mark = mark_in(snapshot);
   const std::optional<Recurrence> loop = Recurrence::find(snapshot, true, mark.phase, true);
   if (snapshot.minor_updates > most_minor_writes)
@@ -108,6 +129,7 @@ Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
 }
 
 Cuts cut_at_limit(const Snapshot& snapshot) {
+  if (eliminates(snapshot)) return cut_moving_writes(snapshot);
   for (const bool by_shape : {true, false}) {
     const std::optional<Recurrence> loop =
         Recurrence::find(snapshot, by_shape, mark_in(snapshot).phase, false);

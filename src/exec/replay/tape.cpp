@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "exec/exec.hpp"
+#include "exec/internal.hpp"
 #include "exec/replay/loop.hpp"
 #include "graph/signature.hpp"
 
@@ -248,6 +249,9 @@ Tape TapeRecorder::finish(std::span<const View> outputs) {
     tape_.outputs.push_back(slot);
   }
   for (const int slot : tape_.outputs) tape_.slots[slot].last_use = static_cast<int>(tape_.entries.size());
+  for (const Tape::Slot& slot : tape_.slots) {
+    for (const View& output : outputs) refuse_lost_write(*slot.node, *output.node);
+  }
   return std::move(tape_);
 }
 

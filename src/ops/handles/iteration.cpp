@@ -74,10 +74,13 @@ void check_next_state(std::span<const View> state, std::span<const AnyArray> nex
 
 AnyArray test(StepFunction condition, const AnyArray& round, const Arrays& state) {
   constexpr const char* name = "iterate_while";
-  // Copies, so that a condition which writes changes nothing.
+  // Copies, so that even a condition which is refused changes nothing.
   Arrays copies;
   for (const AnyArray& array : state) copies.push_back(array.copy());
+  const Views given = views_of(copies, name);
   const Arrays result = condition(round, std::move(copies));
+  if (std::ranges::any_of(given, [](const View& view) { return view.node->writes > 0; }))
+    throw Error(fmt::format("{}: the condition cannot write to the state; do that in the step", name));
   if (result.size() != 1 || result[0].size() != 1 || result[0].dtype() != DType::boolean)
     throw ShapeError(fmt::format(
         "{}: the condition must give an array of one bool; use all() or any() for several", name));
@@ -105,6 +108,22 @@ exec::Tape record_step(StepFunction step, const StepFunction* condition, std::sp
   return recorder.finish(views_of(next, name));
 }
 
+/// The same array twice is a handy way to start two. But a write to a part of another is surely meant to show
+/// in both.
+void refuse_writes_to_views(const exec::Tape& step, std::span<const View> state, const char* name) {
+  for (std::size_t at = 0; at < state.size(); ++at) {
+    const auto is_other_view = [&own = state[at]](const View& other) {
+      return other.node == own.node && !(other.layout == own.layout) &&
+             graph::overlap(other.layout, own.layout);
+    };
+    if (!step.slots[at + 1].is_written || std::ranges::none_of(state, is_other_view)) continue;
+    throw Error(fmt::format(
+        "{}: the step writes to array {} of the state, which overlaps another, but each is a separate copy; "
+        "pass only the whole array, and take the view inside the step",
+        name, at + 1));
+  }
+}
+
 Arrays repeat(std::optional<std::int64_t> rounds, StepFunction step, const StepFunction* condition,
               std::span<const AnyArray> arrays, const char* name) {
   const Views state = views_of(arrays, name);
@@ -122,6 +141,8 @@ Arrays repeat(std::optional<std::int64_t> rounds, StepFunction step, const StepF
                     name, *where));
   }
 
+  refuse_writes_to_views(loop->step, state, name);
+
   // How long an inner loop goes on is not known here, so its draws get more streams than it can use.
   constexpr std::int64_t endless = std::int64_t{1} << 32;
   exec::LoopResult result = outer != nullptr
@@ -138,6 +159,8 @@ void expect_state(std::span<const AnyArray> state, const char* name) {
 }
 
 }  // namespace
+
+bool is_recording_step() { return exec::TapeRecorder::current() != nullptr; }
 
 StreamCounter::~StreamCounter() { Draws::forget(*this); }
 

@@ -54,6 +54,18 @@ TEST(Compiles, SlicesOfChangingLengthShareTheirKernels) {
   EXPECT_LE(meter.compiled(), 16);
 }
 
+TEST(Compiles, GramSchmidtNeedsFewKernels) {
+  if (!in_child()) return rerun_with_empty_cache(24);
+  constexpr int columns = 40;
+  const auto a = oh::random::Generator(1).normal<float>({100, columns});
+  const oh::Slice all;
+  for (int i = 0; i < columns; ++i) {
+    for (int j = 0; j < i; ++j) a(all, i) -= oh::matmul(a(all, i), a(all, j)) * a(all, j);
+    a(all, i) /= oh::sqrt(oh::matmul(a(all, i), a(all, i)));
+  }
+  EXPECT_NEAR(oh::sum(oh::square(oh::sum(a, {.axes = {1}}))).item(), columns, 1e-3);
+}
+
 TEST(Compiles, ATimeLoopStopsCompilingHoweverItIsRead) {
   if (!in_child()) return rerun_with_empty_cache(20);
   auto x = oh::array(counting(1000)), v = oh::array(counting(1000));

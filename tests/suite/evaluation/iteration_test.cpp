@@ -63,10 +63,10 @@ TEST(Iterate, AWhileLoopEndsWithTheStateOfItsLastRound) {
 
 TEST(Iterate, ABadIndexInAnyRoundNamesItsLineAndEndsAWhileLoop) {
   const auto table = oh::array({1, 2, 3});
-    const std::string line = ":" + std::to_string(__LINE__ + 1);
+  const std::string line = ":" + std::to_string(__LINE__ + 1);
   const auto look_up = [&](auto at) { return table.at(at); };
   const auto step = [&](const auto& i, const auto&) { return oh::map(look_up, 40 - i); };
-const auto start = oh::zeros<int>({});
+  const auto start = oh::zeros<int>({});
   expect_error<oh::IndexError>([&] { oh::iterate(41, step, start).item(); }, {"index 40", line});
   expect_error<oh::IndexError>(
       [&] { oh::iterate_while([](const auto& x) { return x > -99; }, step, start).item(); }, {line});
@@ -126,6 +126,13 @@ TEST(Iterate, MistakesAreNamed) {
             3, [](const auto& s) { return s * 0.5; }, x);
       },
       {"int32", "float64"});
+  const auto misses = [](std::pair<oh::Array<int>, oh::Array<int>> state) {
+    auto [a, b] = state;
+    a = a + 1;
+    b += 1;
+    return state;
+  };
+  expect_error<oh::Error>([&] { oh::iterate(3, misses, std::pair(x, x)); }, {"assign"});
   EXPECT_EQ(x.to_vector(), (Ints{0, 0}));
 }
 

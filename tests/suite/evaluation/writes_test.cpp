@@ -85,6 +85,19 @@ TEST(Writes, OneThatIsOverwrittenOrDroppedStillNamesItsBadIndex) {
   expect_error<oh::IndexError>([] { oh::sync(); }, {line});
 }
 
+TEST(Writes, ALongChainOfReductionsIsCutIntoKernelsThatFit) {
+  const auto x = oh::ones<std::int64_t>({200}), y = oh::index({200}) % 3;
+  oh::eval(x, y);
+  const Meter meter;
+  std::int64_t factor = 0;
+  for (int round = 0; round < 130; ++round) {
+    x += oh::sum(x * y) % 5 * y;
+    factor += (199 + factor * 331) % 5;
+  }
+  EXPECT_EQ(x(1).item(), 1 + factor);
+  EXPECT_GE(meter.launched(), 2);
+}
+
 TEST(Writes, ALoopOverElementsSharesLaunchesOnceItIsHot) {
   constexpr int count = 6000;
   const auto a = oh::ones<int>({count});
