@@ -80,7 +80,7 @@ def steady_call(name: str) -> float:
 
 
 def iterated_call(name: str) -> float | None:
-    """Offhand's time for a round of `iterate`, recording included, if the host is what bounds the plain job."""
+    """The time of a round of `iterate`, recording included, if the host is what bounds the plain job."""
     inputs, calls = inputs_of(name), 10
     start = time.perf_counter()
     for _ in range(calls):

@@ -17,6 +17,7 @@ struct ClearOnExit {
   ~ClearOnExit() { snapshot.clear(); }
 };
 
+constexpr std::int64_t most_churn = 10;
 constexpr int most_allowance = 4 * most_operations;
 
 std::vector<graph::Node*> pointers_to(std::span<const std::shared_ptr<graph::Node>> nodes) {
@@ -215,9 +216,12 @@ void Evaluator::cut(graph::Node* node) {
   {
     const ClearOnExit clear{snapshot_};
     if (!is_long(all)) return;
-    cuts = cut_at_limit(snapshot_);
+    cuts = cut_at_limit(snapshot_, churn_ >= most_churn);
   }
+  const std::int64_t known = plans_.structures_met();
   if (!cuts.in_order.empty()) store_after({}, std::move(cuts), {.unlocks = true});
+  const std::int64_t fresh = plans_.structures_met() - known;
+  churn_ = std::clamp<std::int64_t>(churn_ + (fresh > 0 ? fresh : -1), 0, 2 * most_churn);
   if (const ClearOnExit clear{snapshot_}; !is_long(own)) {
     snapshot_.clear();
   } else if (limit < most_allowance) {

@@ -107,6 +107,7 @@ class Evaluator {
   PendingWrites writes_;
   std::uint64_t writes_since_ = 0;  ///< on the clock
   WritePacer pacer_;
+  std::int64_t churn_ = 0;  ///< new structures from cuts at the limit, less the cuts that gave none
   std::size_t orphaned_seen_ = 0;
   graph::Links watched_;
   std::int64_t lowest_in_use_ = 0;

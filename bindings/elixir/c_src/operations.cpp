@@ -3,8 +3,8 @@
 #include <span>
 
 #include "entries.hpp"
+#include "offhand/detail/embedding.hpp"
 #include "offhand/detail/picking.hpp"
-#include "offhand/detail/recording.hpp"
 #include "offhand/evaluation.hpp"
 #include "programs.hpp"
 #include "resources.hpp"

@@ -22,10 +22,10 @@ from ._dtypes import (
 )
 from ._errors import DeviceError, Error, IndexError, OutOfMemory, ShapeError
 from ._functions.control_flow import dispatch, loop, loop_while, when
+from ._functions.iteration import iterate, iterate_while
 from ._functions.tracing import atomic_add, check, for_each, map, print, reduce, scan
 from ._functions.values import Local, Value
 from ._indexing import bincount, scatter, scatter_add, scatter_max, scatter_min, take, take_along_axis
-from ._iteration import iterate, iterate_while
 from ._making import (
     arange, array, asarray, astype, cast, copy, empty, empty_like, eye, full, full_like, index, linspace,
     ones, ones_like, zeros, zeros_like,

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "offhand/any_array.hpp"
+#include "offhand/detail/tracing.hpp"
 
 namespace offhand::detail {
 
@@ -23,5 +24,11 @@ OFFHAND_API void add_library_folder(const std::string& folder);
 
 /// Stands for an array that failed in another process. Reading it, or what comes from it, raises `message`.
 OFFHAND_API AnyArray make_failed(const Shape& shape, DType dtype, const std::string& message, bool is_index);
+
+/// For a thread that must never wait. Calls `record` if that is sure to take no more than microseconds, and
+/// returns whether it did. `record` may make views, elementwise operations and reductions, `calls` in all,
+/// each from `arrays` or an earlier result.
+OFFHAND_API bool record_without_waiting(std::span<const AnyArray> arrays, std::size_t calls,
+                                        Callback<void()> record);
 
 }  // namespace offhand::detail

@@ -128,8 +128,10 @@ Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
   return goes_on && repeats < steady_repeats ? cut_in_chunks(snapshot, *loop, true, true) : Cuts{};
 }
 
-Cuts cut_at_limit(const Snapshot& snapshot) {
-  if (eliminates(snapshot)) return cut_moving_writes(snapshot);
+Cuts cut_at_limit(const Snapshot& snapshot, bool is_churning) {
+  if ((is_churning && snapshot.updates > 0 && snapshot.updates == snapshot.minor_updates) ||
+      eliminates(snapshot))
+    return cut_moving_writes(snapshot);
   for (const bool by_shape : {true, false}) {
     const std::optional<Recurrence> loop =
         Recurrence::find(snapshot, by_shape, mark_in(snapshot).phase, false);

@@ -21,7 +21,8 @@ Cuts cut_at_each_write(const graph::Snapshot& snapshot);
 /// For a snapshot that has no plan. There are none if it is best planned whole.
 Cuts cut_before_planning(const graph::Snapshot& snapshot, bool is_restless);
 /// For one that has reached the graph's limit: they leave the unfinished rounds of its loop pending.
-Cuts cut_at_limit(const graph::Snapshot& snapshot);
+/// With `is_churning`, the last such cuts have kept giving new structures.
+Cuts cut_at_limit(const graph::Snapshot& snapshot, bool is_churning);
 
 /// Of a pending node that has operands.
 std::shared_ptr<graph::Node> owner_of(const graph::Node& node);

@@ -24,6 +24,7 @@ Plan* PlanCache::find(const graph::Snapshot& snapshot) {
     if (known == families_.end()) {
       known = families_.emplace(structure, Family{}).first;
       key_bytes_ += structure.size();
+      ++structures_met_;
     }
     structure_ = known->first;
     family_ = &known->second;

@@ -23,6 +23,7 @@ class PlanCache {
 
   /// Whether the geometry has been new again and again.
   bool is_restless() const { return family_->misses >= restless_misses; }
+  std::int64_t structures_met() const { return structures_met_; }
   std::size_t geometry_hash() const { return Hash()(geometry_); }
   const std::vector<std::int64_t>& origins() const { return signature_.origins(); }
 
@@ -54,6 +55,7 @@ class PlanCache {
   Use use_;
   graph::Signature signature_;
   Table<Family> families_;
+  std::int64_t structures_met_ = 0;
   std::size_t plans_ = 0;
   std::size_t key_bytes_ = 0;
 

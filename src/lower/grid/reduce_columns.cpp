@@ -29,12 +29,20 @@ ColumnGeometry column_geometry(const ReductionShape& shape) {
   geometry.down =
       block_threads / static_cast<int>(std::min<std::uint64_t>(wanted, geometry.width == 1 ? 64 : 32));
   while (geometry.down > 1 && std::int64_t{geometry.down} * geometry.runs > shape.length) geometry.down /= 2;
+  // A small matrix takes one kernel of narrow, deep blocks, whose reads are still whole sectors.
+  constexpr std::int64_t small_matrix = 1 << 22, fewest_rows = 32, most_rounds_alone = 32;
+  const int deepest = geometry.width == 1 ? 16 : 32;
+  const bool is_one_kernel = shape.rows * shape.length <= small_matrix && shape.rows >= fewest_rows &&
+                             shape.length <= most_rounds_alone * deepest * geometry.runs;
+  while (is_one_kernel && geometry.down < deepest &&
+         shape.length > std::int64_t{4} * geometry.down * geometry.runs)
+    geometry.down *= 2;
   geometry.across = block_threads / geometry.down;
   geometry.strips = ceil_divide(shape.rows, std::int64_t{geometry.across} * geometry.width);
 
   const std::int64_t batches = ceil_divide(shape.length, std::int64_t{geometry.down} * geometry.runs);
   geometry.rounds = batches;
-  if (batches > (geometry.strips < blocks_to_aim_for / 2 ? 16 : most_rounds)) {
+  if (!is_one_kernel && batches > (geometry.strips < blocks_to_aim_for / 2 ? 16 : most_rounds)) {
     geometry.rounds = std::clamp<std::int64_t>(batches * geometry.strips / blocks_to_aim_for, 4, most_rounds);
   }
   geometry.pieces = ceil_divide(batches, geometry.rounds);

@@ -1,4 +1,4 @@
-#include "offhand/detail/recording.hpp"
+#include "offhand/detail/embedding.hpp"
 
 #include "exec/headroom.hpp"
 #include "ops/handles/arrays.hpp"

@@ -1,7 +1,7 @@
 // Sorts rows that fit in one block.
 
-#include "lower/grid/radix_tile.hpp"
 #include "lower/grid/schedules.hpp"
+#include "lower/grid/sorting/radix_tile.hpp"
 #include "lower/space.hpp"
 
 namespace offhand::lower::grid {

@@ -50,7 +50,7 @@ def test_the_round_indexes_captured_arrays_and_the_state():
 
     expected = np.cumsum(np.arange(50.0).reshape(10, 5).sum(axis=1))
     assert_same(oh.iterate(10, step, oh.zeros(10)), expected)
-    with pytest.raises(oh.IndexError, match="test_iteration.py"):
+    with pytest.raises(oh.IndexError, match=r"test_iteration\.py"):
         oh.iterate(11, step, oh.zeros(11)).tolist()
 
 

@@ -7,10 +7,10 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from . import _core
-from ._base import NUMBERS, Array
-from ._errors import ShapeError
-from ._making import as_operand, full
+from .. import _core
+from .._base import NUMBERS, Array
+from .._errors import ShapeError
+from .._making import as_operand, full
 
 Tree = TypeVar("Tree")
 
@@ -32,8 +32,8 @@ def _leaves(tree: Any, model: Any, name: str, path: str = "state") -> Iterator[t
             raise ShapeError(f"{name}: {path} is an array, but the step returns {_brief(tree)}")
         if not (isinstance(tree, NUMBERS) or hasattr(tree, "__array__") or hasattr(tree, "__dlpack__")):
             raise TypeError(
-                f"{name}: {path} is a {type(tree).__name__}, but a state holds only arrays and numbers, in tuples, "
-                "lists and dicts; let the step capture anything else"
+                f"{name}: {path} is a {type(tree).__name__}, but a state holds only arrays and numbers, "
+                "in tuples, lists and dicts; let the step capture anything else"
             )
         yield tree, path
 
@@ -87,8 +87,9 @@ class _State:
         array = full(like.shape, leaf, like.dtype) if type(leaf) in NUMBERS else as_operand(leaf, like)
         if (array.shape, array.dtype) != (like.shape, like.dtype):
             raise ShapeError(
-                f"{self.name}: {path} starts as {like.dtype} of shape {like.shape}, but the step returns {array.dtype} of "
-                f"shape {array.shape}; start with the shape and type that it will have, or convert what the step returns"
+                f"{self.name}: {path} starts as {like.dtype} of shape {like.shape}, but the step returns "
+                f"{array.dtype} of shape {array.shape}; start with the shape and type that it will have, "
+                "or convert what the step returns"
             )
         return array
 
@@ -106,7 +107,8 @@ class _State:
 def iterate(n: int, step: Callable[..., Tree], state: Tree) -> Tree:
     """The state after `state = step(i, state)` for each `i` in `range(n)`, with `i` a 0-d array.
 
-    The step is recorded, and replayed on the device. It may write to its state, but the caller's arrays do not change.
+    The step is recorded, and replayed on the device. It may write to its state, but the caller's arrays do
+    not change.
     """
     flat = _State(state, "iterate")
     last: Tree = flat.rebuilt(_core.iterate(operator.index(n), flat.flat_step(step), flat.arrays))

@@ -1,4 +1,4 @@
-#include "lower/grid/radix_tile.hpp"
+#include "lower/grid/sorting/radix_tile.hpp"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 // span of tiles, and a block moves a whole span.
 #include <algorithm>
 
-#include "lower/grid/radix_tile.hpp"
 #include "lower/grid/schedules.hpp"
+#include "lower/grid/sorting/radix_tile.hpp"
 
 namespace offhand::lower::grid {
 namespace {

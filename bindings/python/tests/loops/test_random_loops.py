@@ -30,7 +30,7 @@ SHAPES = [
 
 
 class Step:
-    """Makes up a step while it runs it, the same for a seed. Unsigned integers wrap, so every result is exact."""
+    """Makes up a step while it runs it, the same for a seed. Unsigned integers wrap, so all is exact."""
 
     def __init__(self, xp, seed, state, table, round_number, moves):
         self.xp, self.dice, self.named, self.table = xp, random.Random(seed), list(state), table
