@@ -57,6 +57,8 @@ class Evaluator {
   /// Before a write is recorded, and after.
   void expect_write();
   void note_write(const std::shared_ptr<graph::Node>& node);
+  /// Then writes must stay apart, so that a batch can be cut at each.
+  bool is_pacing_writes() const { return pacer_.is_active(); }
   /// Starts some writes, if too many are pending. It may let go of the lock.
   void pace_writes(graph::Node& node);
   /// If one fails it stays pending, and the error is thrown once the others have started.
