@@ -17,7 +17,8 @@ void step(Plate next, Plate now) {
 }
 
 int main() {
-  const int side = 128, steps = 10'000, first_steps = 10;
+  // The CPU compiles a kernel as small as this one only after it has run some hundreds of times.
+  const int side = 128, steps = 10'000, first_steps = 2'000;
   // One arch of a sine along each axis keeps its shape, and fades by a known factor at each step.
   const double angle = std::numbers::pi / (side - 1);
   const double fading = 1 - 4 * rate * (1 - std::cos(angle));

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 #include <future>
+#include <mutex>
 #include <thread>
 
 #include "objects.hpp"
@@ -14,6 +15,13 @@ namespace {
 
 sem_t terminated;
 pid_t watching_process = 0;
+
+/// A pool may send SIGTERM to a worker that is already ending. The signal must wait for that report.
+void report_in_turn() {
+  static std::mutex reporting;
+  const std::lock_guard lock(reporting);
+  prepare_to_end();
+}
 
 void end_by_default() {
   std::signal(SIGTERM, SIG_DFL);
@@ -32,7 +40,7 @@ void watch() {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   while (sem_wait(&terminated) != 0) {
   }
-  const std::future<void> reported = std::async(std::launch::async, prepare_to_end);
+  const std::future<void> reported = std::async(std::launch::async, report_in_turn);
   reported.wait_for(std::chrono::seconds(2));
   end_by_default();
 }
@@ -54,7 +62,7 @@ void report_when_terminated() {
 }  // namespace
 
 void bind_ending(nb::module_& module) {
-  define(module, "prepare_to_end", prepare_to_end);
+  define(module, "prepare_to_end", report_in_turn);
   module.def("report_when_terminated", report_when_terminated);
 }
 
