@@ -70,7 +70,8 @@ def first_call(name: str) -> tuple[float, list[list[float]]]:
 
 def steady_call(name: str) -> float:
     inputs = inputs_of(name)
-    warm_until = time.perf_counter() + (1 if library.on_cpu else 0.1)
+    # On the CPU, Offhand compiles a small kernel only once it has run for a while.
+    warm_until = time.perf_counter() + (3 if library.on_cpu else 0.1)
     for _ in range(2):
         seconds = seconds_per_call(name, inputs, 1)[0]
     while time.perf_counter() < warm_until:
@@ -101,6 +102,9 @@ def iterated_call(name: str) -> float | None:
 
     state = advanced((inputs, None))
     library.module.eval(*state[1])
-    seconds_per_round(2)
+    try:
+        seconds_per_round(2)
+    except library.module.Error:  # The job reads a result on the host, which a recorded step cannot.
+        return None
     rounds = math.ceil(5 * BATCH_SECONDS / seconds_per_round(32))
     return statistics.median(seconds_per_round(rounds) for _ in range(3))

@@ -20,8 +20,10 @@ constexpr double least_counted_work = 1 << 13;
 constexpr double work_of_a_step = 32;
 /// In instructions. Up to here, the compiler's time is mostly that of starting it.
 constexpr double ordinary_length = 1000;
-/// In instructions. A longer kernel takes so long to compile that a wait would gain nothing.
+/// In instructions. A longer kernel takes so long to compile that a wait gains nothing, unless the job has
+/// already shown itself to be long: its threads would then starve the compiler.
 constexpr std::size_t longest_awaited = 500;
+constexpr TieredKernel::Seconds long_job{0.25};
 /// Enough for an ordinary compile on a busy machine.
 constexpr TieredKernel::Seconds longest_wait{1};
 
@@ -99,7 +101,7 @@ void TieredKernel::await_compiler(const runtime::Launch& launch) {
   // One block of a user's loop may be hours of interpreting. For the rest this is ski rental: a wait of
   // half what was spent interpreting costs little, and leaves the processors to the compiler.
   const bool could_get_stuck = launch.work >= runtime::unbounded_work && !tiers_.restarts;
-  if (!could_get_stuck && kernel_.code.size() > longest_awaited) return;
+  if (!could_get_stuck && kernel_.code.size() > longest_awaited && interpreted_time_ < long_job) return;
   const Seconds left =
       (could_get_stuck ? longest_wait : std::min(interpreted_time_ / 2, longest_wait)) - waited_;
   if (left <= Seconds::zero()) return;
