@@ -11,7 +11,7 @@ COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 # A pair of braces with none inside, and the words that lead up to it.
 INNERMOST_BLOCK = re.compile(r"(?<=[;{}])([^;{}]*)\{([^{}]*)\}")
 DECLARED_NAME = re.compile(r"\b(?:class|struct|using) (\w+)(?!:)\b|(?<![\w:])(\w+)(?=@| =|;|,)")
-NAMES_BY_MACRO = re.compile(r"^OFFHAND_(?:SCATTER|REDUCTION|COLLECTIVE)\((\w+)", re.MULTILINE)
+NAMES_BY_MACRO = re.compile(r"^OFFHAND_(?:SCATTER|REDUCTION|COLLECTIVE|ATOMIC|SPECIAL)\((\w+)", re.MULTILINE)
 NOT_OURS = {"static_assert", "requires", "CUstream_st", "__half", "__nv_bfloat16"}
 
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include "operations.hpp"
+#include "offhand/detail/traits.hpp"
 
 namespace offhand::c {
 namespace {
@@ -37,14 +38,17 @@ void add_control_flow(ValueTable& table) {
     trace_when(call["condition"].operand(), then,
                [function = call["otherwise"].function()] { run_block(function); });
   });
-  table.add("loop(begin, end, body)", [](const Call& call) {
+  table.add("loop(begin, end, body, step=)", [](const Call& call) {
     const Operand bounds[] = {call["begin"].operand(), call["end"].operand()};
     const Function body = call["body"].function();
-    trace_loop(bounds[0], bounds[1],
+    trace_loop(bounds[0], bounds[1], call["step"] ? call["step"].operand() : scalar_of(1),
                common_type(Promotion::cpp, std::array{Input(bounds[0]), Input(bounds[1])}, call.name()),
-               [&](AnyValue counter) {
-                 run_block(body, {&counter, 1});
-               });
+               [&](AnyValue counter) { run_block(body, {&counter, 1}); }, call.position);
+  });
+  table.add("break_if(condition)", [](const Call& call) { trace_exit(Exit::loop, call["condition"].operand()); });
+  table.add("continue_if(condition)", [](const Call& call) { trace_exit(Exit::round, call["condition"].operand()); });
+  table.add("return_if(condition, *results)", [](const Call& call) {
+    trace_exit(Exit::function, call["condition"].operand(), call.rest(&Argument::operand));
   });
   table.add("loop_while(condition, body)", [](const Call& call) {
     trace_loop_while(
@@ -77,9 +81,17 @@ void add_statements(ValueTable& table) {
     const AnyValue place = place_of(call);
     store_at(place, stored_in(place, call));
   });
-  table.add("atomic_add(table, *indices, source)", [](const Call& call) {
+  for (const auto& [name, op] : {std::pair("add", Op::add), std::pair("min", Op::minimum), std::pair("max", Op::maximum),
+                                 std::pair("exchange", Op::positive)}) {
+    table.add(fmt::format("atomic_{}(table, *indices, source)", name), [op = op](const Call& call) {
+      const AnyValue place = place_of(call);
+      return atomic_at(op, place, stored_in(place, call));
+    });
+  }
+  table.add("atomic_compare_exchange(table, *indices, expected, source)", [](const Call& call) {
     const AnyValue place = place_of(call);
-    return atomic_at(Op::add, place, stored_in(place, call));
+    c::expect_storable(place.dtype, call["expected"].operand(), call.name());
+    return compare_exchange_at(place, call["expected"].operand(), stored_in(place, call));
   });
   table.add("check(condition, message)", [](const Call& call) {
     trace_check(call["condition"].operand(), call["message"].text(), call.position);

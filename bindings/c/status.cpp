@@ -35,6 +35,8 @@ offhand_status guarded(detail::Callback<void()> work) {
     return fail(OFFHAND_SHAPE_ERROR, error.what());
   } catch (const IndexError& error) {
     return fail(OFFHAND_INDEX_ERROR, error.what());
+  } catch (const LinAlgError& error) {
+    return fail(OFFHAND_LINALG_ERROR, error.what());
   } catch (const OutOfMemory& error) {
     return fail(OFFHAND_OUT_OF_MEMORY, error.what());
   } catch (const DeviceError& error) {

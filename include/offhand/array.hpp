@@ -150,6 +150,10 @@ class Array : public AnyArray {
     const detail::Operand indices[] = {first.operand, detail::Index::checked(rest)...};
     return Value<T>::place(detail::load_at(*this, indices, first.position));
   }
+  /// The same for one axis. Of an array with more, it is a row: `a[i][j]`, or `Vec<T, 3> row = a[i]`.
+  Value<T>&& operator[](const detail::Index& index) const {
+    return Value<T>::place(detail::subscript_table(*this, index.operand, index.position));
+  }
   /// The element of a 0-d array.
   Value<T>&& at() const { return Value<T>::place(detail::load_at(*this, {}, {})); }
 

@@ -13,6 +13,7 @@
 #include "offhand/detail/invoke.hpp"
 #include "offhand/errors.hpp"
 #include "offhand/value.hpp"
+#include "offhand/detail/function/structures.hpp"
 
 namespace offhand {
 
@@ -51,17 +52,27 @@ auto merge_branches(const Trace& trace) {
     Value<CommonElement<Results...>> chosen;
     trace([&](auto&& branch, std::span<const std::byte>) { chosen = branch(); });
     return chosen;
+  } else if constexpr ((IsStructure<Results> && ...)) {
+    using First = std::tuple_element_t<0, std::tuple<Results...>>;
+    First chosen{};
+    trace([&](auto&& branch, std::span<const std::byte>) {
+      const First result = branch();
+      const std::vector<Operand> leaves = operands_in(result);
+      auto leaf = leaves.begin();
+      each_value(chosen, [&](auto& value) { assign_variable(variable_of(value), *leaf++); });
+    });
+    return chosen;
   } else {
     static_assert(never<Trace>,
-                  "offhand: either every branch returns a Value or a number, or none returns anything");
+                  "offhand: either every branch returns a Value, a number or one type of struct, or none returns anything");
   }
 }
 
 template <class Body, class... Arguments>
 void run_body(Body& body, Arguments&... arguments) {
   static_assert(std::is_void_v<decltype(body(arguments...))>,
-                "offhand: `return` leaves only this lambda, and its result would be lost; assign to a Value "
-                "that is declared outside it");
+                "offhand: `return` leaves only this lambda, and its result would be lost; write return_if(condition, result), or assign to a Value "
+ "that is declared outside it");
   body(arguments...);
 }
 
@@ -123,7 +134,7 @@ void when(const Condition& condition, Then&& then) {
   }
 }
 
-/// If both branches return a `Value` or a number, so does this.
+/// If both branches return a `Value`, a number or a struct of `Value`s, so does this.
 template <detail::IsScalar Condition, class Then, class Otherwise>
 auto when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
   using First = decltype(then());
@@ -143,14 +154,29 @@ auto when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
   }
 }
 
-/// A loop of the kernel over [begin, end), whose bounds are read once. `body` may take the counter.
-template <detail::IsScalar Begin, detail::IsScalar End, class Body>
-void loop(const Begin& begin, const End& end, Body&& body) {
+/// `x` where the condition holds, else `y`, for a tuple or a struct of `Value`s.
+template <detail::IsScalar Condition, detail::IsStructure X>
+requires(!detail::IsSmall<X>) X where(const Condition& condition, const X& x, const X& y) {
+  const std::vector<detail::Operand> leaves = detail::operands_in(x);
+  auto leaf = leaves.begin();
+  X chosen = y;
+  detail::each_value(chosen, [&](auto& value) {
+    const detail::Operand operands[] = {detail::operand_of(condition), *leaf++, variable_of(value)};
+    rebind(value, detail::apply_to_values(detail::Op::where, variable_of(value).dtype, operands), false);
+  });
+  return chosen;
+}
+
+/// A loop of the kernel over `begin`, `begin + step`... before `end`, which are read once. The step may be
+/// negative. `body` may take the counter.
+template <detail::IsScalar Begin, detail::IsScalar End, detail::IsScalar Step, class Body>
+void loop(const Begin& begin, const End& end, const Step& step, Body&& body, const char* file = __builtin_FILE(),
+          int line = __builtin_LINE()) {
   constexpr DType type = detail::counter_type<Begin, End>();
-  static_assert(detail::is_integer(type),
+  static_assert(detail::is_integer(type) && detail::is_integer(detail::typed<Step>.dtype),
                 "offhand: a loop's bounds are integers; write cast<std::int64_t>(x)");
   detail::trace_loop(
-      detail::operand_of(begin), detail::operand_of(end), type, [&](detail::AnyValue variable) {
+      detail::operand_of(begin), detail::operand_of(end), detail::operand_of(step), type, [&](detail::AnyValue variable) {
         Value<detail::Type<type>> counter(variable);
         if constexpr (std::is_invocable_v<Body&, decltype((counter))>) {
           detail::run_traced_body(body, counter);
@@ -160,7 +186,12 @@ void loop(const Begin& begin, const End& end, Body&& body) {
               "offhand: the counter of a loop is a Value; write [&](auto i) { ... } or [&] { ... }");
           detail::run_traced_body(body);
         }
-      });
+      }, {file, line});
+}
+
+template <detail::IsScalar Begin, detail::IsScalar End, class Body>
+void loop(const Begin& begin, const End& end, Body&& body) {
+  offhand::loop(begin, end, 1, body);
 }
 
 template <detail::IsScalar End, class Body>
@@ -178,8 +209,33 @@ void loop_while(Condition&& condition, Body&& body) {
     detail::trace_loop_while([&] { return variable_of(condition()); },
                              [&] { detail::run_traced_body(body); });
   } else {
-    while (condition()) detail::run_body(body);
+    detail::run_host_loop([&] { return static_cast<bool>(condition()); }, [&] { detail::run_body(body); },
+                          std::is_empty_v<std::remove_cvref_t<Condition>>);
   }
+}
+
+/// Where the condition holds, leaves the innermost `loop` or `loop_while`.
+template <detail::IsScalar Condition>
+void break_if(const Condition& condition) {
+  detail::trace_exit(detail::Exit::loop, detail::operand_of(condition));
+}
+
+/// Where the condition holds, goes on with that loop's next round.
+template <detail::IsScalar Condition>
+void continue_if(const Condition& condition) {
+  detail::trace_exit(detail::Exit::round, detail::operand_of(condition));
+}
+
+/// Where the condition holds, leaves the function that was given to `for_each`, whichever helper calls this.
+template <detail::IsScalar Condition>
+void return_if(const Condition& condition) {
+  detail::trace_exit(detail::Exit::function, detail::operand_of(condition));
+}
+
+/// The same for `map`, `reduce` and `scan`. The result is converted to the type that the function returns.
+template <detail::IsScalar Condition, class Result>
+void return_if(const Condition& condition, const Result& result) {
+  detail::trace_exit(detail::Exit::function, detail::operand_of(condition), detail::operands_in(result));
 }
 
 /// Calls `functions[which](arguments...)`, chosen for each element, and returns its result. `functions` is a

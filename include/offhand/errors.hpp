@@ -24,6 +24,12 @@ class OFFHAND_API IndexError : public Error {
   using Error::Error;
 };
 
+/// A singular or indefinite matrix, or a solver that did not converge.
+class OFFHAND_API LinAlgError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// An allocation that failed. Every array is still whole.
 class OFFHAND_API OutOfMemory : public Error {
  public:

@@ -18,7 +18,8 @@ enum {
   OFFHAND_SHAPE_ERROR = 2,
   OFFHAND_INDEX_ERROR = 3,
   OFFHAND_OUT_OF_MEMORY = 4,
-  OFFHAND_DEVICE_ERROR = 5
+  OFFHAND_DEVICE_ERROR = 5,
+  OFFHAND_LINALG_ERROR = 6
 };
 
 /* Why this thread's last failed call failed, or "". The text stays until the thread's next failure. */

@@ -24,3 +24,8 @@
 #include "offhand/user_functions.hpp"
 #include "offhand/value.hpp"
 #include "offhand/views.hpp"
+#include "offhand/atomics.hpp"
+#include "offhand/local.hpp"
+#include "offhand/small.hpp"
+#include "offhand/small_maths.hpp"
+#include "offhand/special.hpp"

@@ -7,6 +7,7 @@
 
 #include "offhand/detail/elementwise.hpp"
 #include "offhand/detail/tracing.hpp"
+#include "offhand/detail/function/small.hpp"
 
 namespace offhand {
 
@@ -40,6 +41,16 @@ class Value : public detail::ValueBase {
     detail::store_at(variable_, storable(source));
   }
 
+/// Stores a row of a captured array: `table[i] = vector`.
+  template <detail::IsSmall X>
+  void operator=(const X& source) && {
+    X::template With<T>::row(variable_) = source;
+  }
+  /// On a row of a captured array, as in `table[i][j]`.
+  Value&& operator[](const detail::Index& index) const {
+    return place(detail::subscript_row(variable_, index.operand, index.position));
+  }
+
 #define OFFHAND_COMPOUND(symbol, name)                                                      \
   template <detail::IsOperand X>                                                            \
   Value& operator symbol(const X& source)& {                                                \
@@ -48,6 +59,10 @@ class Value : public detail::ValueBase {
   template <detail::IsOperand X>                                                            \
   void operator symbol(const X& source)&& {                                                 \
     static_cast<Value&&>(*this) = detail::elementwise<detail::Op::name>(present(), source); \
+  } \
+  template <detail::IsSmall X> \
+  void operator symbol(const X& source)&& { \
+    X::template With<T>::row(variable_) symbol source; \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
 #undef OFFHAND_COMPOUND
@@ -68,12 +83,19 @@ class Value : public detail::ValueBase {
         "when(condition, [&] { ... }), where(condition, x, y) or loop_while(condition, body)");
     return false;
   }
+  /// Lets `std::sqrt(x)` find one overload, so that its error is this one. No other conversion matches it.
+  template <class Wide>
+  requires std::is_same_v<Wide, long double> operator Wide() const {
+    static_assert(detail::never<Wide>,
+                  "offhand: the functions of <cmath> take no Value; write offhand::sqrt(x), or in a template "
+                  "`using std::sqrt; sqrt(x)`");
+    return 0;
+  }
 
  private:
   template <class>
   friend class Array;
-  template <class, std::int64_t>
-  friend class Local;
+  
 
   template <class X>
   static detail::Operand storable(const X& source) {
@@ -83,8 +105,7 @@ class Value : public detail::ValueBase {
 
   /// The result of an `at` lives in the trace, so that `auto&&` binds to the place and `auto` copies from it.
   static Value&& place(detail::AnyValue loaded) {
-    static_assert(sizeof(Value) <= detail::place_bytes);
-    Value& value = *new (detail::room_for_place()) Value(loaded);
+    Value& value = *new (detail::room_for_place(sizeof(Value))) Value(loaded);
     value.is_place_ = true;
     return static_cast<Value&&>(value);
   }
@@ -102,50 +123,10 @@ class Value : public detail::ValueBase {
     detail::store_at(variable_, next.variable_);
     return next;
   }
-
-  bool is_place_ = false;
 };
 
 template <detail::IsPlain X>
 Value(X) -> Value<detail::ElementOf<X>>;
-
-/// A small array that is private to one element of a user function. It starts as zeros.
-template <class T, std::int64_t N>
-class Local {
-  static_assert(N > 0, "offhand: a Local has at least one element");
-
- public:
-  Local() : local_(detail::new_local(detail::dtype_of<T>, N)) {}
-  Local(const Local& other) : Local() { *this = other; }
-  Local& operator=(const Local& other) & {
-    detail::copy_local(local_, other.local_);
-    return *this;
-  }
-
-  static constexpr std::int64_t size() { return N; }
-
-  /// Loads element `index`, which is checked. Assigning to the `at` itself stores.
-  Value<T>&& at(const detail::Index& index) {
-    return Value<T>::place(detail::load_at(local_, index.operand, index.position));
-  }
-  // Const, so that a store to a copy that a lambda captured does not compile.
-  const Value<T> at(const detail::Index& index) const {  // NOLINT(readability-const-return-type)
-    return Value<T>(detail::load_at(local_, index.operand, index.position));
-  }
-
- private:
-  detail::AnyLocal local_;
-};
-
-/// Adds `amount` to `table.at(i)` in one indivisible step, and returns the old value.
-template <detail::IsValue Place, detail::IsScalar X>
-auto atomic_add(Place&& place, const X& amount) {
-  static_assert(!std::is_reference_v<Place> && !std::is_const_v<Place>,
-                "offhand: a named Value is a local copy; write atomic_add(table.at(i), x)");
-  using T = detail::ElementOf<Place>;
-  detail::expect_storable<T, X>();
-  return Value<T>(detail::atomic_at(detail::Op::add, variable_of(place), detail::operand_of(amount)));
-}
 
 }  // namespace offhand
 

@@ -39,7 +39,8 @@ void Fault::mark_raised() {
 
 void Fault::raise() {
   mark_raised();
-  if (is_index) throw IndexError(message);
+  if (kind == FaultKind::index) throw IndexError(message);
+  if (kind == FaultKind::linalg) throw LinAlgError(message);
   throw Error(message);
 }
 

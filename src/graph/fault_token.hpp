@@ -6,8 +6,12 @@
 #include <vector>
 
 #include "trace/function/function.hpp"
+#include <cstdint>
 
 namespace offhand::graph {
+
+/// Which exception a fault becomes.
+enum class FaultKind : std::uint8_t { other, index, linalg };
 
 /// Stands for a thread, and expires with it.
 using ThreadToken = std::weak_ptr<const void>;
@@ -15,7 +19,7 @@ ThreadToken this_thread();
 
 struct Fault {
   std::string message;
-  bool is_index = true;
+  FaultKind kind = FaultKind::index;
   bool is_missed_write = false;
   bool raised = false;      ///< for good: in the thread that started the work, or after that had ended
   bool spoken_for = false;  ///< only a read need raise it

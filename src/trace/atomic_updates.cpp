@@ -395,10 +395,10 @@ void Rewriter::store_guarded(int at, const std::vector<Guard>& guards) {
   for (std::size_t which = 0; which < guards.size(); ++which) {
     const int before = guards[which].expected;
     int after = value;
-    if (write.action == Action::atomic && write.op != Op::equal) {
-      after = editor_.apply(write.op, dtype, {before, value});
-    } else if (write.action == Action::atomic) {
+    if (write.action == Action::atomic && write.op == Op::equal) {
       after = editor_.apply(Op::where, dtype, {have_same_bits(before, write.operands[rank]), value, before});
+    } else if (write.action == Action::atomic && write.op != Op::positive) {
+      after = editor_.apply(write.op, dtype, {before, value});
     }
     editor_.assign(before, editor_.apply(Op::where, dtype, {hits[which], after, before}));
   }

@@ -17,8 +17,23 @@ constinit std::atomic<std::uint64_t> traces_opened = 0;
 constexpr int most_operations = 100'000;
 
 constexpr const char* assigned_counter =
-    "loop: assigning to the counter does not change the rounds; write loop_while with a variable of your own "
-    "to skip rounds or to leave early";
+    "loop: assigning to the counter does not change the rounds; write break_if, continue_if or a step, or "
+    "loop_while with a variable of your own";
+
+/// A guard often has nothing left to guard.
+void drop_empty_branches(std::vector<Statement>& body) {
+  std::size_t kept = 0;
+  for (Statement& statement : body) {
+    const bool closes = statement.action == Action::end;
+    if (closes && body[kept - 1].action == Action::otherwise) --kept;
+    if (closes && body[kept - 1].action == Action::when) {
+      --kept;
+    } else if (&body[kept++] != &statement) {
+      body[kept - 1] = std::move(statement);
+    }
+  }
+  body.resize(kept);
+}
 
 [[noreturn]] void refuse_stray(const char* what, bool same_trace) {
   throw Error(fmt::format(
@@ -33,7 +48,7 @@ constinit thread_local Tracer* Tracer::current_ = nullptr;
 
 Tracer::Tracer() : id_(++traces_opened) {
   if (current_ != nullptr) internal_error("a trace was opened inside another");
-  constexpr std::size_t usual_length = 16;
+  constexpr std::size_t usual_length = 32;
   function_.body.reserve(usual_length);
   function_.variables.reserve(usual_length);
   variables_.reserve(usual_length);
@@ -52,11 +67,16 @@ void Tracer::count_operation() {
 
 AnyValue Tracer::declare(DType dtype) {
   function_.variables.push_back(dtype);
-  variables_.push_back({.scope = scope_});
+  const int next = static_cast<int>(length()) + 1;
+  variables_.push_back({.scope = scope_, .position = insertion_ >= 0 ? insertion_ : next, .born = next});
   return {id_, static_cast<int>(variables_.size()) - 1, dtype};
 }
 
 Tracer::Variable& Tracer::visible(AnyValue value) {
+  if (const Row* row = row_of(value)) {
+    throw ShapeError(fmt::format("[]: with {} of the indices for shape {}, this is a row and no number; give it a type, as in "
+        "Vec<float, 3> p = x[i], or write vectors<3>(x)[i]", row->indices.size(), to_string(row->table.shape())));
+  }
   if (!is_visible(value)) refuse_stray("Value", value.trace == id_);
   return variables_[value.variable];
 }
@@ -81,7 +101,9 @@ int Tracer::add_site(Site site) {
 
 AnyValue Tracer::parameter(DType dtype) {
   ++function_.parameters;
-  return declare(dtype);
+  const AnyValue parameter = declare(dtype);
+  variables_.back().position = variables_.back().born = 0;
+  return parameter;
 }
 
 AnyValue Tracer::constant(Scalar value) {
@@ -93,13 +115,10 @@ AnyValue Tracer::constant(Scalar value) {
   return result;
 }
 
-AnyValue Tracer::outermost_zero(DType dtype) {
-  const AnyValue zero = constant({dtype});
-  variables_.back().scope = 0;
-  editor_.append_to(-1);
-  editor_.add(std::move(function_.body.back()));
-  function_.body.pop_back();
-  return zero;
+AnyValue Tracer::literal(DType dtype, int number) {
+  const AnyValue result = declare(dtype);
+  function_.body.push_back({.action = Action::literal, .result = result.variable, .index = number});
+  return result;
 }
 
 AnyValue Tracer::apply(Op op, DType result, AnyValues operands) {
@@ -135,49 +154,18 @@ void Tracer::expect_use(AnyValue variable, std::string complaint) {
   expected_uses_.emplace_back(variable.variable, std::move(complaint));
 }
 
-void Tracer::enclose(detail::Callback<void()> body, Action closing) {
-  count_operation();
-  const int outer = std::exchange(scope_, static_cast<int>(open_scopes_.size()));
-  open_scopes_.push_back(true);
-  try {
-    body();
-  } catch (...) {
-    interrupted_ = true;
-    scope_ = outer;
-    throw;
-  }
-  open_scopes_[std::exchange(scope_, outer)] = false;
-  function_.body.push_back({.action = closing});
+void Tracer::expect_counter_kept(AnyValue counter) {
+  if (const auto copy = assigned_copy_of(counter)) expect_use(*copy, assigned_counter);
 }
 
-void Tracer::when(AnyValue condition, detail::Callback<void()> then,
-                  const detail::Callback<void()>* otherwise) {
-  function_.body.push_back({.action = Action::when, .operands = {read(condition)}});
-  enclose(then, otherwise != nullptr ? Action::otherwise : Action::end);
-  if (otherwise != nullptr) enclose(*otherwise, Action::end);
+AnyValue Tracer::add_row(Row row) {
+  const DType dtype = row.table.dtype();
+  rows_.push_back(std::move(row));
+  return {id_, -1 - static_cast<int>(rows_.size()), dtype};
 }
 
-void Tracer::loop(AnyValue begin, AnyValue end, detail::Callback<void(AnyValue)> body) {
-  std::vector<int> bounds = {read(begin), read(end)};
-  const auto round = [&] {
-    const AnyValue counter = declare(begin.dtype);
-    function_.body.push_back(
-        {.action = Action::loop, .result = counter.variable, .operands = std::move(bounds)});
-    variables_.back().is_counter = true;
-    body(counter);
-    if (const auto copy = assigned_copy_of(counter)) expect_use(*copy, assigned_counter);
-  };
-  enclose(round, Action::end);
-}
-
-void Tracer::loop_while(detail::Callback<AnyValue()> condition, detail::Callback<void()> body) {
-  function_.body.push_back({.action = Action::repeat});
-  const auto round = [&] {
-    const int goes_on = read(condition());
-    function_.body.push_back({.action = Action::leave_unless, .operands = {goes_on}});
-    body();
-  };
-  enclose(round, Action::end);
+const Tracer::Row* Tracer::row_of(AnyValue value) const {
+  return value.trace == id_ && value.variable < -1 ? &rows_[-2 - value.variable] : nullptr;
 }
 
 AnyLocal Tracer::declare_local(LocalArray array) {
@@ -189,7 +177,7 @@ AnyLocal Tracer::declare_local(LocalArray array) {
 }
 
 LocalArray Tracer::local_array(AnyLocal local) const {
-  if (local.trace != id_ || !open_scopes_[local_scopes_[local.index]])
+  if (local.trace != id_ || scope_ends_[local_scopes_[local.index]] < here())
     refuse_stray("Local", local.trace == id_);
   return function_.locals[local.index];
 }
@@ -268,13 +256,14 @@ void Tracer::store(AnyValue place, AnyValue value) {
   function_.body.push_back(std::move(statement));
 }
 
-AnyValue Tracer::atomic(Op op, AnyValue place, AnyValue value) {
-  Statement statement = write_through(place, value, op == Op::add ? "atomic_add" : "atomic");
-  if (statement.action == Action::load_local) {  // No other element can see it.
-    const AnyValue operands[] = {reload(place), value};
-    store(place, apply(op, place.dtype, operands));
-    return operands[0];
-  }
+bool Tracer::is_local(AnyValue place) {
+  const int load = visible(place).load;
+  return load >= 0 && function_.body[load].action == Action::load_local;
+}
+
+AnyValue Tracer::atomic(Op op, AnyValue place, AnyValues operands, const char* operation) {
+  Statement statement = write_through(place, operands[0], operation);
+  if (operands.size() > 1) statement.operands.push_back(read(operands[1]));
   const AnyValue old = declare(place.dtype);
   statement.action = Action::atomic;
   statement.op = op;
@@ -288,15 +277,22 @@ void Tracer::check(AnyValue condition, Site site) {
       {.action = Action::check, .site = add_site(std::move(site)), .operands = {read(condition)}});
 }
 
+void Tracer::require(AnyValue condition, detail::Requirement requirement, Site site) {
+  check(condition, std::move(site));
+  function_.body.back().action = Action::require;
+  function_.body.back().index = static_cast<int>(requirement);
+}
+
 void Tracer::print(AnyValues operands, Site site) {
   function_.body.push_back(
       {.action = Action::print, .site = add_site(std::move(site)), .operands = read(operands)});
 }
 
 Trace Tracer::finish(AnyValues results) {
-  if (interrupted_) {
+  if (interrupted_ || constructs_.size() > 1) {
     throw Error("a user function caught an exception that left a branch or a loop, which is now half traced");
   }
+  close_guards(0);
   function_.results = read(results);
   editor_.finish();
   std::erase_if(function_.body, [&](const Statement& statement) {
@@ -304,6 +300,7 @@ Trace Tracer::finish(AnyValues results) {
     const Variable& result = variables_[statement.result];
     return result.stored_through && result.reads == 0;
   });
+  drop_empty_branches(function_.body);
   if (!expected_uses_.empty()) {
     const Dataflow flow(function_);
     for (const auto& [variable, complaint] : expected_uses_) {

@@ -14,7 +14,7 @@
 namespace offhand::detail {
 namespace {
 
-enum class Kind : char { other, shape, index, memory, device };
+enum class Kind : char { other, shape, index, linalg, memory, device };
 
 /// Marks an error that every rank of a team has thrown.
 struct Shared {
@@ -30,6 +30,7 @@ struct SharedError : Base, Shared {
   switch (kind) {
     case Kind::shape: throw SharedError<ShapeError>(team, message);
     case Kind::index: throw SharedError<IndexError>(team, message);
+    case Kind::linalg: throw SharedError<LinAlgError>(team, message);
     case Kind::memory: throw SharedError<OutOfMemory>(team, message);
     case Kind::device: throw SharedError<DeviceError>(team, message);
     default: throw SharedError<Error>(team, message);
@@ -43,6 +44,8 @@ std::pair<Kind, std::string> examine(const std::exception_ptr& error) {
     return {Kind::shape, cause.what()};
   } catch (const IndexError& cause) {
     return {Kind::index, cause.what()};
+  } catch (const LinAlgError& cause) {
+    return {Kind::linalg, cause.what()};
   } catch (const OutOfMemory& cause) {
     return {Kind::memory, cause.what()};
   } catch (const std::bad_alloc& cause) {

@@ -10,7 +10,7 @@
 from math import e, inf, nan, pi
 
 # fmt: off
-from . import _core, _operations, _start, random
+from . import _core, _errors, _operations, _start, linalg, random
 from ._array import Array
 from ._control import (
     Stats, __array_namespace_info__, cmake_dir, load, plan, save, set_default_device, stats,
@@ -21,9 +21,10 @@ from ._dtypes import (
     int32, int64, int8, isdtype, result_type, uint16, uint32, uint64, uint8,
 )
 from ._errors import DeviceError, Error, IndexError, OutOfMemory, ShapeError
-from ._functions.control_flow import dispatch, loop, loop_while, when
+from ._functions.atomics import atomic_add, atomic_compare_exchange, atomic_exchange, atomic_max, atomic_min
+from ._functions.control_flow import break_if, continue_if, dispatch, loop, loop_while, when
 from ._functions.iteration import iterate, iterate_while
-from ._functions.tracing import atomic_add, check, for_each, map, print, reduce, scan
+from ._functions.tracing import check, for_each, map, print, reduce, scan
 from ._functions.values import Local, Value
 from ._indexing import bincount, scatter, scatter_add, scatter_max, scatter_min, take, take_along_axis
 from ._making import (
@@ -31,7 +32,7 @@ from ._making import (
     ones, ones_like, zeros, zeros_like,
 )
 from ._memory import Residency, Stream, advise, prefetch, residency
-from ._numpy.elementwise import clip, isclose, round, where
+from ._numpy.elementwise import clip, frexp, isclose, round, where
 from ._numpy.manipulation import (
     broadcast_arrays, broadcast_shapes, concat, diff, expand_dims, pad, permute_dims, ravel, reshape, roll,
     stack,
@@ -39,25 +40,29 @@ from ._numpy.manipulation import (
 from ._numpy.products import dot, tensordot
 from ._numpy.reductions import allclose, array_equal, cumprod, cumsum, std, var
 from ._operations import *  # noqa: F403
+from ._plain.branches import return_if
 from ._searching import argsort, searchsorted, sort, unique_all, unique_counts, unique_inverse
 from ._sharing import from_dlpack
+from ._small.elements import matrices, vectors
+from .linalg import cross
 
 __all__ = [
     "Array", "DType", "Device", "DeviceError", "Error", "IndexError", "Local", "OutOfMemory", "Residency",
     "ShapeError", "Stats", "Stream", "Value", "__array_namespace_info__", "advise", "allclose", "arange",
-    "argsort", "array", "array_equal", "asarray", "astype", "atomic_add", "bfloat16", "bincount", "bool",
+    "argsort", "array", "array_equal", "asarray", "astype", "atomic_add", "atomic_compare_exchange",
+    "atomic_exchange", "atomic_max", "atomic_min", "bfloat16", "bincount", "bool", "break_if",
     "broadcast_arrays", "broadcast_shapes", "can_cast", "cast", "check", "clip", "cmake_dir", "complex128",
-    "complex64", "concat", "concatenate", "copy", "cumprod", "cumsum", "default_device", "devices", "diff",
-    "dispatch", "dot", "e", "empty", "empty_like", "eval", "expand_dims", "eye", "finfo", "float16",
-    "float32", "float64", "for_each", "from_dlpack", "full", "full_like", "iinfo", "index", "inf", "int16",
-    "int32", "int64", "int8", "isclose", "isdtype", "iterate", "iterate_while",
-    "linspace", "load", "loop", "loop_while", "map", "nan",
-    "newaxis", "ones", "ones_like", "pad", "permute_dims", "pi", "plan", "prefetch", "print", "random",
-    "ravel", "reduce", "reshape", "residency", "result_type", "roll", "round", "save", "scan", "scatter",
+    "complex64", "concat", "concatenate", "continue_if", "copy", "cross", "cumprod", "cumsum",
+    "default_device", "devices", "diff", "dispatch", "dot", "e", "empty", "empty_like", "eval", "expand_dims",
+    "eye", "finfo", "float16", "float32", "float64", "for_each", "frexp", "from_dlpack", "full", "full_like",
+    "iinfo", "index", "inf", "int16", "int32", "int64", "int8", "isclose", "isdtype", "iterate",
+    "iterate_while", "linalg", "linspace", "load", "loop", "loop_while", "map", "matrices", "nan", "newaxis",
+    "ones", "ones_like", "pad", "permute_dims", "pi", "plan", "prefetch", "print", "random", "ravel",
+    "reduce", "reshape", "residency", "result_type", "return_if", "roll", "round", "save", "scan", "scatter",
     "scatter_add", "scatter_max", "scatter_min", "searchsorted", "set_default_device", "sort", "stack",
     "stats", "std", "stddev", "sync", "take", "take_along_axis", "tensordot", "transpose", "uint16", "uint32",
-    "uint64", "uint8", "unique_all", "unique_counts", "unique_inverse", "var", "when", "where", "zeros",
-    "zeros_like",
+    "uint64", "uint8", "unique_all", "unique_counts", "unique_inverse", "var", "vectors", "when", "where",
+    "zeros", "zeros_like",
 ]
 __all__ += _operations.__all__
 # fmt: on
@@ -74,5 +79,12 @@ transpose = permute_dims
 for _name in __all__:
     if isinstance(_public := globals()[_name], type) and _public.__module__.startswith("offhand._"):
         _public.__module__ = __name__
+
+
+def __getattr__(name: str) -> object:
+    if name != "LinAlgError":
+        raise AttributeError(f"module 'offhand' has no attribute {name!r}")
+    return _errors.LinAlgError
+
 
 _start.start()

@@ -38,6 +38,18 @@ PICKLE_VERSION = 1
 _MOST_AXES = 64
 
 
+class Small:
+    """The base of a user function's small arrays."""
+
+    __slots__ = ("_items",)
+    _items: tuple[Any, ...]
+    shape: tuple[int, ...]
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
 class Unary(Protocol):
     @overload
     def __call__(self, x: Value, /) -> Value: ...
@@ -132,3 +144,8 @@ def user_position() -> tuple[bytes, int]:
     while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("offhand."):
         frame = frame.f_back
     return os.fsencode(frame.f_code.co_filename), frame.f_lineno
+
+
+def user_line() -> str:
+    file, line = user_position()
+    return f"{os.fsdecode(file)}:{line}"

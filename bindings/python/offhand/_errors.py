@@ -1,6 +1,7 @@
 """What Offhand raises. Each is also the built-in type that NumPy would raise."""
 
 import builtins
+from typing import Any
 
 
 class Error(RuntimeError):
@@ -25,3 +26,25 @@ class OutOfMemory(Error, MemoryError):
 
 class DeviceError(Error):
     """A device that is absent, or whose driver or compiler failed."""
+
+
+class CodeError(Error, TypeError):
+    """Python that cannot run on a device."""
+
+
+class UnsetError(Error, UnboundLocalError, TypeError):
+    """A variable of a user function that has no value, or not for every element."""
+
+
+class NotOnHostError(TypeError):
+    """A use of a Value that needs its number on the host."""
+
+
+def __getattr__(name: str) -> Any:
+    """`LinAlgError` is NumPy's too, and NumPy is slow to import."""
+    if name != "LinAlgError":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import numpy as np
+
+    details = {"__doc__": "A singular matrix.", "__module__": "offhand"}
+    return globals().setdefault(name, type(name, (Error, np.linalg.LinAlgError), details))

@@ -10,11 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core, _operations, _rows
-from ._base import NUMBERS, Array, ArrayLike, Value, user_position
+from ._base import NUMBERS, Array, ArrayLike, user_position
 from ._dtypes import int64
 from ._errors import ShapeError
 from ._making import as_operand, zeros
 from ._numpy.manipulation import broadcast_shapes
+from ._small import tables
 
 _WHOLE = slice(None)
 
@@ -149,13 +150,9 @@ class Key:
         return places[-1] - places[0] == len(places) - 1
 
 
-def load_at(table: Array, key: Any) -> Value:
-    return _core.load_at(table, key if isinstance(key, tuple) else (key,), user_position())
-
-
 def get_item(x: Array, key: Any) -> Any:
     if _core.is_tracing():
-        return load_at(x, key)._as_loaded()
+        return tables.load(x, key)
     parsed = Key(x, key)
     if parsed.is_simple:
         return x[parsed.items]
@@ -173,7 +170,7 @@ def _is_position(item: Any) -> bool:
 
 def set_item(x: Array, key: Any, values: Any) -> None:
     if _core.is_tracing():
-        return _core.store_at(load_at(x, key), values)
+        return tables.store(x, key, values)
     parsed = Key(x, key)
     if parsed.is_simple:
         x[parsed.items] = values

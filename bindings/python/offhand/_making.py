@@ -18,12 +18,15 @@ from ._base import (
     MemoryLike,
     Number,
     Shape,
+    Small,
     Value,
     as_device,
+    as_integers,
     as_placement,
 )
 from ._core import Device
 from ._dtypes import DType, as_dtype, float64, int64, warn_of_complex
+from ._small.array import as_small, filled
 
 _RELATIONS = ("lt", "le", "eq", "ne", "gt", "ge")  # in the order of Python's C API
 
@@ -42,11 +45,15 @@ def coerce(x: Any, near: Array | None) -> Any:
         return as_number(x, "operand")
     elif not isinstance(x, (list, tuple, range)):
         return NotImplemented
+    if _core.is_tracing():
+        return NotImplemented  # It may become a small array.
     return asarray(x, device=None if near is None else near.device)
 
 
 def compare_with_other(x: Any, other: Any, relation: int) -> Any:
     """For what is no operand. Left to itself, Python would answer `==` by identity."""
+    if isinstance(other, Small) or (isinstance(x, Value) and _is_from_numpy(other)):
+        return NotImplemented
     name = _RELATIONS[relation]
     is_array = hasattr(other, "__array__") or hasattr(other, "__dlpack__") or isinstance(other, Sequence)
     has_own_dispatch = hasattr(other, "__array_ufunc__") and not hasattr(other, "__pandas_priority__")
@@ -138,10 +145,12 @@ def asarray(
     """
     wanted = None if dtype is None else as_dtype(dtype)
     target = as_device(device)
-    if isinstance(obj, Array):
+    if isinstance(obj, Array) and not (_core.is_tracing() and (copy or wanted not in (None, obj.dtype))):
         return _converted(obj[...] if _core.is_scalar(obj) else obj, wanted, target, copy, memory)
-    if isinstance(obj, Value):
-        raise TypeError("asarray: a Value is one number inside a user function; return it from map")
+    if _core.is_tracing():
+        return as_small(obj, wanted, bool(copy))  # type: ignore[no-any-return]
+    if isinstance(obj, (Value, Small)):
+        raise TypeError("asarray: a Value or a small array lives inside a user function; return it from map")
     if (shared := _shared_with(obj, target, copy)) is not None:
         if copy is not False and target is None and shared.device == "cpu":
             target = _core.default_device()
@@ -175,7 +184,7 @@ def copy(x: ArrayLike, /) -> Array:
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
     """The elements, converted. Float to integer saturates, and NaN gives 0."""
-    if isinstance(x, Value):
+    if isinstance(x, (Value, Small)):
         return cast(x, dtype)  # type: ignore[no-any-return]
     source = as_operand(x)
     result = _converted(source, as_dtype(dtype), as_device(device), copy or None)
@@ -185,7 +194,7 @@ def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Devi
 def cast(x: Any, dtype: DTypeLike, /) -> Any:
     """An Array, a Value or a number, converted."""
     wanted = as_dtype(dtype)
-    result = _core.cast(x, wanted)
+    result = as_small(x, wanted, True) if isinstance(x, Small) else _core.cast(x, wanted)
     warn_of_complex(_dtypes.result_type(x) if hasattr(x, "dtype") or type(x) in NUMBERS else wanted, wanted)
     return result
 
@@ -194,6 +203,8 @@ def empty(
     shape: Shape, dtype: DTypeLike = None, *, device: DeviceLike = None, memory: MemoryLike = None
 ) -> Array:
     """An array whose elements are not set."""
+    if _core.is_tracing():
+        return zeros(shape, dtype)
     return _operations.empty(as_dtype(dtype, float64), shape, as_placement(device, memory))
 
 
@@ -206,6 +217,8 @@ def full(
     memory: MemoryLike = None,
 ) -> Array:
     """An array of one value, which takes no memory until it is written or evaluated."""
+    if _core.is_tracing():
+        return filled(as_integers(shape), fill_value, dtype)  # type: ignore[no-any-return]
     if type(fill_value) not in NUMBERS:
         return array(
             _operations.broadcast_to(asarray(fill_value, dtype, device=device), shape), memory=memory
@@ -228,12 +241,16 @@ def ones(
     return full(shape, 1.0, dtype, device=device, memory=memory)
 
 
+def _device_of(like: Any) -> Device | None:
+    return like.device if isinstance(like, Array) else None
+
+
 def empty_like(
     x: ArrayLike, /, dtype: DTypeLike = None, *, device: DeviceLike = None, memory: MemoryLike = None
 ) -> Array:
     """`empty`, with the shape of `x` and by default its type and device."""
     like = as_operand(x)
-    return empty(like.shape, as_dtype(dtype, like.dtype), device=device or like.device, memory=memory)
+    return empty(like.shape, as_dtype(dtype, like.dtype), device=device or _device_of(like), memory=memory)
 
 
 def full_like(
@@ -248,7 +265,7 @@ def full_like(
     """`full`, with the shape of `x` and by default its type and device."""
     like = as_operand(x)
     return full(
-        like.shape, fill_value, as_dtype(dtype, like.dtype), device=device or like.device, memory=memory
+        getattr(like, "shape", ()), fill_value, as_dtype(dtype, like.dtype), device=device or _device_of(like), memory=memory
     )
 
 
@@ -331,4 +348,7 @@ def eye(
 ) -> Array:
     """Ones on diagonal `k`, and zeros elsewhere."""
     columns = n_rows if n_cols is None else n_cols
+    if _core.is_tracing():
+        rows = [[column == row + k for column in range(columns)] for row in range(n_rows)]
+        return as_small(rows, as_dtype(dtype, float64))  # type: ignore[no-any-return]
     return _operations.eye(as_dtype(dtype, float64), n_rows, columns, k, as_placement(device, memory))

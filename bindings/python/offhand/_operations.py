@@ -24,7 +24,9 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bit_cast",
     "bitwise_and",
+    "bitwise_count",
     "bitwise_invert",
     "bitwise_left_shift",
     "bitwise_or",
@@ -47,12 +49,15 @@ __all__ = [
     "equal",
     "erf",
     "erfc",
+    "erfinv",
     "exp",
+    "exp2",
     "expm1",
     "flip",
     "floor",
     "floor_divide",
     "fma",
+    "gamma",
     "greater",
     "greater_equal",
     "hypot",
@@ -61,8 +66,10 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "ldexp",
     "less",
     "less_equal",
+    "lgamma",
     "log",
     "log10",
     "log1p",
@@ -72,6 +79,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "make_complex",
     "matmul",
     "matrix_transpose",
     "max",
@@ -594,6 +602,59 @@ def cbrt(x: ArrayLike, /) -> Any:
 def erfc(x: ArrayLike, /) -> Any:
     """`1 - erf(x)`, accurate far into the tail."""
     return _bound.erfc(x)
+
+
+@unary
+def erfinv(x: ArrayLike, /) -> Any:
+    """The inverse of `erf`."""
+    return _bound.erfinv(x)
+
+
+@unary
+def gamma(x: ArrayLike, /) -> Any:
+    """The gamma function."""
+    return _bound.gamma(x)
+
+
+@unary
+def lgamma(x: ArrayLike, /) -> Any:
+    """`log(abs(gamma(x)))`, with no overflow on the way."""
+    return _bound.lgamma(x)
+
+
+@unary
+def frexp_mantissa(x: ArrayLike, /) -> Any:
+    """`x` times the power of 2 that brings its magnitude into [0.5, 1)."""
+    return _bound.frexp_mantissa(x)
+
+
+@unary
+def frexp_exponent(x: ArrayLike, /) -> Any:
+    """The int32 `n` for which `x` is `ldexp(frexp_mantissa(x), n)`."""
+    return _bound.frexp_exponent(x)
+
+
+@binary
+def ldexp(x: ArrayLike, n: ArrayLike, /) -> Any:
+    """`x` times 2 to the integer `n`."""
+    return _bound.ldexp(x, n)
+
+
+@unary
+def exp2(x: ArrayLike, /) -> Any:
+    """2 to the power `x`."""
+    return _bound.exp2(x)
+
+
+def bit_cast(x: ArrayLike, /, dtype: DTypeLike) -> Any:
+    """The same bits, as another real type of the same size."""
+    return _bound.bit_cast(x, dtype)
+
+
+@unary
+def bitwise_count(x: ArrayLike, /) -> Any:
+    """How many bits of `abs(x)` are set, as a uint8."""
+    return _bound.bitwise_count(x)
 
 
 @unary

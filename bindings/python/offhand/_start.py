@@ -8,6 +8,8 @@ from . import _base, _core, _dtypes, _errors, _making, _rows, _temporaries, _wor
 from ._array import Array
 from ._functions import updates
 from ._functions.values import Value
+from ._plain import calls, operators, standard
+from ._small import methods, operations
 
 # Where NVIDIA's wheels put NVRTC and cuBLAS, for CUDA 13 and for CUDA 12.
 _NVIDIA_FOLDERS = ("cu13", "cuda_nvrtc", "cublas")
@@ -40,9 +42,15 @@ def start() -> None:
         "refuse_write": _temporaries.refuse_write,
         "write_row": _rows.write,
         "refresh_row": _rows.refresh,
+        "is_number": _base.is_number,
+        "wide_int": operators.Wide,
+        "on_small": operations.run,
+        "computed_item": operators.computed_item,
     }
     _core.adopt_package(Array, Value, _dtypes.BY_NAME, _errors, hooks)
     _dtypes.DType._construct = _construct
+    methods.attach()
+    calls.REPLACEMENTS.update(standard.replacements())
     _workers.watch()
     _core.set_main_thread(threading.main_thread().ident or 0)
     os.register_at_fork(after_in_child=lambda: _core.set_main_thread(threading.get_ident()))

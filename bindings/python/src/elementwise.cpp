@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <offhand/detail/foreign.hpp>
+#include "weak.hpp"
 
 namespace offhand::python {
 namespace {
@@ -31,9 +32,14 @@ bool Operable::read(PyObject* object, PyObject* near) {
     dtype = array->dtype();
     // A user function may capture a 0-d array, such as a sum, and use it as the number that it is.
     if (array->shape().empty() && is_tracing()) operand = load_at(*array, {}, {});
-  } else if (const AnyValue* value = value_in(object)) {
-    operand = reinterpret_cast<ValueObject*>(object)->reloads ? reload_at(*value) : *value;
-    dtype = value->dtype;
+  } else if (const ValueObject* value = value_object(object)) {
+    operand = value->reloads ? reload_at(value->value) : value->value;
+    dtype = nominal_type(*value);
+    if (value->weak == Weak::no) return true;
+    if (dtype != value->value.dtype) operand = new_variable(operand, dtype);
+    plain = true;
+    weak_value = value;
+    is_wide = value->weak == Weak::wide && is_integer(dtype);
   } else if (Conversions::load(object, operand.number)) {
     dtype = is_integer(operand.number.dtype) ? DType::int64 : operand.number.dtype;
     plain = true;
@@ -48,6 +54,7 @@ bool Operable::read(PyObject* object, PyObject* near) {
   } else {
     owner = package.coerce(nb::handle(object), nb::handle(near != nullptr ? near : Py_None));
     if (owner.is(Py_NotImplemented)) return false;
+    is_wide = package.wide_int.is(nb::handle(object).type());
     if (!PyTuple_Check(owner.ptr())) return read(owner.ptr());
     operand.number = nb::cast<Scalar>(owner[0]);
     dtype = nb::cast<DType>(owner[1]);
@@ -79,16 +86,18 @@ nb::object wrap(Result result) {
   return nb::tuple(arrays);
 }
 
-nb::object apply(Op op, std::span<PyObject* const> operands) {
+nb::object apply(Op op, std::span<PyObject* const> operands, bool is_operator) {
   std::array<Operable, 3> read;
   PyObject* near = first_array(operands);
   for (std::size_t which = 0; which < operands.size(); ++which) {
     if (!read[which].read(operands[which], near)) return nb::borrow(Py_NotImplemented);
   }
+  const std::span<Operable> given(read.data(), operands.size());
+  if (is_tracing()) return apply_with_weak(op, given, is_operator);
   const std::array<Input, 3> all = {read[0], read[1], read[2]};
   const Inputs inputs(all.data(), operands.size());
   const auto record = [&] { return apply_promoted(Promotion::numpy, op, inputs); };
-  return as_scalar(wrap(is_brief(inputs) || is_tracing() ? record() : unlocked(record)));
+  return as_scalar(wrap(is_brief(inputs) ? record() : unlocked(record)));
 }
 
 nb::object apply_in_place(Op op, PyObject* target, PyObject* source) {

@@ -18,6 +18,8 @@ struct Operable : Input {
   static Operable of(nb::handle object, const char* operation, PyObject* near = nullptr);
 
   nb::object owner;
+  const ValueObject* weak_value = nullptr;
+  bool is_wide = false;  ///< an integer that is `Weak::wide`
 };
 
 /// The first of them that is an array, or null.
@@ -26,7 +28,7 @@ PyObject* first_array(std::span<PyObject* const> objects);
 nb::object wrap(Result result);
 
 /// These give `NotImplemented` if an operand is of an unknown kind.
-nb::object apply(Op op, std::span<PyObject* const> operands);
+nb::object apply(Op op, std::span<PyObject* const> operands, bool is_operator = true);
 nb::object apply_in_place(Op op, PyObject* target, PyObject* source);
 
 void assign_to(const AnyArray& target, const Input& source);

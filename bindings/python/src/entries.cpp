@@ -77,6 +77,7 @@ class Reader {
     Operable operable;
     if (!operable.read(object.ptr(), near_)) return array(object);
     if (operable.owner.is_valid()) owners_.push_back(operable.owner);
+    operable.plain = operable.plain && !operable.is_wide;
     return operable;
   }
 
@@ -102,10 +103,26 @@ class Reader {
   std::vector<nb::object> owners_;
 };
 
+/// Whether an operand may be a small array.
+bool takes_container(const Entry& entry, std::span<PyObject* const> objects) {
+  for (std::size_t at = 0; at < objects.size(); ++at) {
+    PyObject* object = objects[at];
+    const bool is_plain = value_in(object) != nullptr || PyFloat_Check(object) || PyLong_Check(object) || array_in(object) != nullptr;
+    if (entry.parameters[at].takes <= Takes::operand && !is_plain) return true;
+  }
+  return false;
+}
+
 nb::object call(const Entry& entry, std::span<PyObject* const> objects) {
   if (objects.size() != entry.parameters.size()) fail(PyExc_TypeError, "it is %s", entry.signature.c_str());
+  if (is_tracing() && takes_container(entry, objects)) {
+    nb::list given;
+    for (PyObject* object : objects) given.append(nb::handle(object));
+    nb::object result = package.on_small(entry.name, entry.form == Form::elementwise, given);
+    if (!result.is(Py_NotImplemented)) return result;
+  }
   if (entry.primitive) {
-    nb::object result = apply(*entry.primitive, objects);
+    nb::object result = apply(*entry.primitive, objects, false);
     if (result.is(Py_NotImplemented)) {
       for (PyObject* object : objects) Operable::of(object, entry.name.c_str());
     }

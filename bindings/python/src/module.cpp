@@ -36,6 +36,10 @@ void adopt_package(nb::type_object array, nb::type_object value, const nb::dict&
   package.refuse_write = hook("refuse_write");
   package.write_row = hook("write_row");
   package.refresh_row = hook("refresh_row");
+  package.is_number = hook("is_number");
+  package.wide_int = hook("wide_int");
+  package.on_small = hook("on_small");
+  package.computed_item = hook("computed_item");
 }
 
 void bind_devices(nb::module_& module) {
@@ -118,6 +122,7 @@ NB_MODULE(_core, module) {
   bind_indexing(module);
   bind_iteration(module);
   bind_tracing(module);
+  bind_constructs(module);
   bind_sharing(module);
   bind_placing(module);
   bind_ending(module);

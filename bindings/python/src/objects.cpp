@@ -105,6 +105,8 @@ bool raise_own(const std::exception_ptr& error) noexcept {
     return raise_as("ShapeError", error);
   } catch (const IndexError& error) {
     return raise_as("IndexError", error);
+  } catch (const LinAlgError& error) {
+    return raise_as("LinAlgError", error);
   } catch (const OutOfMemory& error) {
     return raise_as("OutOfMemory", error);
   } catch (const DeviceError& error) {

@@ -36,6 +36,10 @@ struct Package {
   nb::handle refuse_write;  ///< to a temporary
   nb::handle write_row;
   nb::handle refresh_row;
+  nb::handle is_number;
+  nb::handle wide_int;       ///< the type of a Python int that is `Weak::wide`
+  nb::handle on_small;       ///< runs one of the registry's operations on small arrays
+  nb::handle computed_item;  ///< of a list or a tuple, whose index is a value
   unsigned long main_thread = 0;
 };
 inline Package package;
@@ -78,10 +82,26 @@ struct ArrayObject {
   Role role;
 };
 
+enum class Origin : std::uint8_t { other, load, place };
+
+/// Whether a value stands for a Python number, which takes the type of what it meets.
+enum class Weak : std::uint8_t {
+  no,
+  adopting,  ///< as in NumPy
+  wide,      ///< the same, but beside bools and narrower integers it stays int64
+};
+
 struct ValueObject {
   PyObject base;
   AnyValue value;
   bool reloads;  ///< a place that may have been stored to since it was loaded
+  Origin origin;
+  bool has_home;  ///< `+=` on it writes a parameter of for_each
+  Weak weak;
+  /// Had its loop been unrolled, the host would know it. An integer is then between `low` and `high`.
+  bool on_host;
+  double low;
+  double high;
 };
 
 void refresh_row(PyObject* row) noexcept;
@@ -95,6 +115,10 @@ inline const AnyArray* array_in(PyObject* object) noexcept {
 }
 inline const AnyValue* value_in(PyObject* object) noexcept {
   return Py_IS_TYPE(object, package.value) ? &reinterpret_cast<ValueObject*>(object)->value : nullptr;
+}
+
+inline ValueObject* value_object(PyObject* object) noexcept {
+  return Py_IS_TYPE(object, package.value) ? reinterpret_cast<ValueObject*>(object) : nullptr;
 }
 
 inline Role& role_of(PyObject* array) noexcept { return reinterpret_cast<ArrayObject*>(array)->role; }
@@ -228,6 +252,7 @@ void bind_entries(nb::module_& module);
 void bind_indexing(nb::module_& module);
 void bind_iteration(nb::module_& module);
 void bind_tracing(nb::module_& module);
+void bind_constructs(nb::module_& module);
 void bind_sharing(nb::module_& module);
 void bind_placing(nb::module_& module);
 void bind_ending(nb::module_& module);

@@ -7,6 +7,7 @@
 #include <offhand/detail/combining.hpp>
 
 #include "elementwise.hpp"
+#include "tables.hpp"
 
 namespace offhand::python {
 namespace {
@@ -90,9 +91,9 @@ void bind_control_flow(nb::module_& module) {
     trace_when(
         condition, [&] { then(); }, [&] { otherwise(); });
   });
-  module.def("loop", [](nb::handle begin, nb::handle end, DType type, nb::handle body) {
-    trace_loop(operand_for(type, begin, "loop"), operand_for(type, end, "loop"), type,
-               [&](AnyValue counter) { body(counter); });
+  module.def("loop", [](nb::handle begin, nb::handle end, nb::handle step, DType type, nb::handle body, SourcePosition position) {
+    trace_loop(operand_for(type, begin, "loop"), operand_for(type, end, "loop"), operand_of(step, "loop"), type,
+               [&](AnyValue counter) { body(counter); }, position);
   });
   module.def("loop_while", [](nb::handle condition, nb::handle body) {
     trace_loop_while([&] { return nb::cast<AnyValue>(condition()); }, [&] { body(); });
@@ -128,17 +129,16 @@ void bind_memory(nb::module_& module) {
              [](nb::handle place) { reinterpret_cast<ValueObject*>(place.ptr())->reloads = true; });
   nb::class_<AnyLocal>(module, "LocalHandle");  // NOLINT(bugprone-unused-raii)
   module.def("new_local", new_local);
-  module.def("load_local", [](AnyLocal local, nb::handle index, SourcePosition position) {
-    return load_at(local, operand_of(index, "at"), position);
-  });
-  module.def("load_at", [](const AnyArray& table, const nb::tuple& indices, SourcePosition position) {
-    return load_at(table, operands_of(indices, "at"), position);
-  });
   module.def("store_at", [](AnyValue place, nb::handle source) {
     store_at(place, stored_as(place.dtype, source, "at"));
   });
-  module.def("atomic_add", [](AnyValue place, nb::handle amount) {
-    return atomic_at(Op::add, place, stored_as(place.dtype, amount, "atomic_add"));
+  module.def("atomic", [](int op, AnyValue place, nb::handle source, const std::string& name) {
+    return atomic_at(static_cast<Op>(op), place, stored_as(place.dtype, source, name.c_str()));
+  });
+  module.def("compare_exchange", [](AnyValue place, nb::handle expected, nb::handle desired) {
+    constexpr const char* name = "atomic_compare_exchange";
+    const Operand first = stored_as(place.dtype, expected, name);
+    return compare_exchange_at(place, first, stored_as(place.dtype, desired, name));
   });
 }
 
@@ -148,6 +148,7 @@ void bind_tracing(nb::module_& module) {
   bind_calls(module);
   bind_control_flow(module);
   bind_memory(module);
+  bind_tables(module);
 }
 
 }  // namespace offhand::python

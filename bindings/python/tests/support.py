@@ -45,3 +45,20 @@ def run_script(source, **environment):
             process.kill()
     assert (process.returncode, errors) == (0, "")
     return output
+
+
+def assert_as_python(function, *columns, rtol=1e-12):
+    """`map` gives what calling the function on each element's Python numbers gives."""
+    ours = oh.map(function, *map(oh.asarray, columns))
+    expected = [function(*row) for row in zip(*(np.asarray(x).tolist() for x in columns), strict=True)]
+    if isinstance(ours, tuple):
+        pairs = zip(ours, zip(*expected, strict=True), strict=True)
+    else:
+        pairs = [(ours, expected)]
+    for got, wanted in pairs:
+        got, wanted = np.asarray(got), np.asarray(wanted)
+        assert got.dtype.kind.replace("u", "i") == wanted.dtype.kind
+        if got.dtype.kind in "fc":
+            np.testing.assert_allclose(got, wanted, rtol=rtol, atol=rtol)
+        else:
+            np.testing.assert_array_equal(got, wanted)

@@ -272,8 +272,8 @@ def count_in_a_global(control, x):
     return x + CALLS
 
 
-def count_in_an_array(control, x):
-    count = np.zeros(1)
+def count_in_an_array(control, x, size=1000):
+    count = np.zeros(size)
 
     def body(*_):
         count[0] += 1
@@ -331,6 +331,11 @@ IN_NUMBERS = [count_in_a_number, functools.partial(count_in_a_number, start=np.f
 def test_a_count_that_would_change_once_is_refused(count, control):
     with pytest.raises(oh.Error, match=r"would change once.*oh\.Value"):
         oh.map(lambda x: count(control, x), oh.arange(3))
+
+
+def test_a_count_in_a_small_array_is_kept_for_each_element():
+    counted = [oh.map(lambda x, f=f: count_in_an_array(f, x, 1), oh.arange(3)).tolist() for f in LOOPS + BRANCHES]
+    assert counted == [[3, 4, 5], [0, 1, 2], [0, 2, 3], [0, 2, 3]]
 
 
 @pytest.mark.parametrize("count", IN_NUMBERS)

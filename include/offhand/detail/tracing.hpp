@@ -69,7 +69,16 @@ OFFHAND_API void trace_when(const Operand& condition, Callback<void()> then, Cal
 /// `type` is the integer type of the counter.
 OFFHAND_API void trace_loop(const Operand& begin, const Operand& end, DType type,
                             Callback<void(AnyValue)> body);
+OFFHAND_API void trace_loop(const Operand& begin, const Operand& end, const Operand& step, DType type,
+                            Callback<void(AnyValue)> body, SourcePosition position);
 OFFHAND_API void trace_loop_while(Callback<AnyValue()> condition, Callback<void()> body);
+/// A loop of the host, whose rounds the device may leave. If its condition `is_constant`, they then become a
+/// loop of the kernel.
+OFFHAND_API void run_host_loop(Callback<bool()> condition, Callback<void()> body, bool is_constant);
+
+enum class Exit : std::uint8_t { round, loop, function };
+/// Leaves the innermost of these where the condition holds. A function gives `results` there.
+OFFHAND_API void trace_exit(Exit exit, const Operand& condition, Operands results = {});
 /// Traces `branch` once for each of [0, count). Any other `which` is an index fault.
 OFFHAND_API void trace_dispatch(const Operand& which, std::int64_t count, Callback<void(std::int64_t)> branch,
                                 SourcePosition position);
@@ -90,10 +99,10 @@ OFFHAND_API void store_at(AnyValue place, const Operand& source);
 /// What the place holds now.
 OFFHAND_API AnyValue reload_at(AnyValue place);
 /// Memory that lasts as long as the trace, for the object that stands for a place.
-inline constexpr std::size_t place_bytes = 24;
-OFFHAND_API void* room_for_place();
-/// `op` is add, minimum or maximum. Returns the old value.
+OFFHAND_API void* room_for_place(std::size_t bytes);
+/// `op` is add, minimum or maximum, or `positive` for an exchange. These return the old value.
 OFFHAND_API AnyValue atomic_at(Op op, AnyValue place, const Operand& source);
+OFFHAND_API AnyValue compare_exchange_at(AnyValue place, const Operand& expected, const Operand& desired);
 
 OFFHAND_API void trace_check(const Operand& condition, std::string_view message, SourcePosition position);
 OFFHAND_API void trace_print(std::string_view format, Operands arguments, SourcePosition position);

@@ -85,12 +85,21 @@ using Type = typename TypeOf<dtype, Hints...>::type;
 class ValueBase {
  public:
   friend AnyValue variable_of(const ValueBase& value) { return value.variable_; }
+  /// Makes it name another variable, and assigns nothing.
+  friend void rebind(ValueBase& value, AnyValue variable, bool is_place) {
+    value.variable_ = variable;
+    value.is_place_ = is_place;
+  }
 
  protected:
   explicit ValueBase(AnyValue variable) : variable_(variable) {}
 
   AnyValue variable_;
+  bool is_place_ = false;
 };
+
+/// What `Vec` and `Mat` have beneath their types.
+struct SmallBase {};
 
 // These look through references.
 template <class X>
@@ -105,6 +114,8 @@ template <class X>
 concept IsArray = IsAnyArray<X> && requires {
   typename std::remove_cvref_t<X>::value_type;
 };
+template <class X>
+concept IsSmall = std::is_base_of_v<SmallBase, std::remove_cvref_t<X>>;
 template <class X>
 concept IsScalar = IsPlain<X> || IsValue<X>;
 template <class X>

@@ -63,6 +63,9 @@ using Argument = std::variant<std::monostate, Input, std::vector<Input>, std::in
 /// For a typed C++ declaration of a registered operation with one result. Later arguments may be left out.
 OFFHAND_API AnyArray call_entry(std::string_view name, std::initializer_list<Argument> arguments);
 
+/// The same for an elementwise one, inside a user function.
+OFFHAND_API AnyValue call_entry_on_values(std::string_view name, std::initializer_list<Argument> arguments);
+
 OFFHAND_API DType common_type(Promotion promotion, Inputs inputs, const char* operation);
 
 /// Promotes the inputs and records `op`: on values inside a user function, and else on arrays.

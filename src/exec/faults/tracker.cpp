@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runtime/memory/allocator.hpp"
+#include "offhand/detail/function/constructs.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -28,8 +29,7 @@ std::shared_ptr<Fault> read_record(const lower::FaultRecord& record, const Fault
   if (!token.function) {
     return std::make_shared<Fault>(
         Fault{.message = "this array is incomplete: a kernel that it depends on was stopped by an interrupt",
-              .is_index = false,
-              .spoken_for = true,
+              .kind = graph::FaultKind::other, .spoken_for = true,
               .owner = token.owner});
   }
   const trace::Function& function = *token.function;
@@ -39,9 +39,11 @@ std::shared_ptr<Fault> read_record(const lower::FaultRecord& record, const Fault
       fmt::format("element {}{}", describe_element(static_cast<std::int64_t>(record.element), token.domain),
                   site.file.empty() ? "" : fmt::format(", at {}:{}", site.file, site.line));
   auto fault = std::make_shared<Fault>(
-      Fault{.is_index = statement.action != trace::Action::check, .process = getpid(), .owner = token.owner});
-  if (!fault->is_index) {
-    fault->message = fmt::format("check failed: {}; for {}", site.text, where);
+      Fault{.process = getpid(), .owner = token.owner});
+  if (statement.action == trace::Action::check || statement.action == trace::Action::require) {
+    const bool is_linalg = statement.index == static_cast<int>(detail::Requirement::regular_matrix);
+    fault->kind = is_linalg ? graph::FaultKind::linalg : graph::FaultKind::other;
+    fault->message = fmt::format("{}{}; for {}", statement.action == trace::Action::check ? "check failed: " : "", site.text, where);
     return fault;
   }
   const std::uint64_t axis = record.place >> 32;
@@ -113,7 +115,7 @@ FaultTokenPtr FaultTracker::join(FaultTokenPtr first, FaultTokenPtr second) {
 
 FaultTokenPtr FaultTracker::renew(const FaultTokenPtr& token) {
   if (is_clean(token) || token->has_unraised()) return token;
-  return fail(token->faults[0]->message, token->faults[0]->is_index);
+  return fail(token->faults[0]->message, token->faults[0]->kind);
 }
 
 FaultTokenPtr FaultTracker::adopt(const lower::FaultRecord& record, const FaultToken& source) {
@@ -121,15 +123,15 @@ FaultTokenPtr FaultTracker::adopt(const lower::FaultRecord& record, const FaultT
       FaultToken{.faults = {unraised_.emplace_back(read_record(record, source))}});
 }
 
-FaultTokenPtr FaultTracker::fail(std::string message, bool is_index) {
+FaultTokenPtr FaultTracker::fail(std::string message, graph::FaultKind kind) {
   unraised_.push_back(std::make_shared<Fault>(
-      Fault{.message = std::move(message), .is_index = is_index, .process = getpid()}));
+      Fault{.message = std::move(message), .kind = kind, .process = getpid()}));
   return std::make_shared<FaultToken>(FaultToken{.faults = {unraised_.back()}});
 }
 
 void FaultTracker::add_missed_write(graph::Node& node, std::string message) {
   const auto fault = std::make_shared<Fault>(
-      Fault{.message = std::move(message), .is_index = false, .is_missed_write = true, .owner = {}});
+      Fault{.message = std::move(message), .kind = graph::FaultKind::other, .is_missed_write = true, .owner = {}});
   node.written_by = join(node.written_by, std::make_shared<FaultToken>(FaultToken{.faults = {fault}}));
   node.missed_write = true;
 }

@@ -36,7 +36,7 @@ class FaultTracker {
   /// A token for a record that was read elsewhere. `source` has its function, domain and owner.
   FaultTokenPtr adopt(const lower::FaultRecord& record, const FaultToken& source);
   /// A token for something that went wrong on the host.
-  FaultTokenPtr fail(std::string message, bool is_index = false);
+  FaultTokenPtr fail(std::string message, graph::FaultKind kind = graph::FaultKind::other);
 
   /// The node's first read throws, unless all of it is overwritten before that.
   void add_missed_write(graph::Node& node, std::string message);

@@ -5,7 +5,7 @@ namespace {
 
 using namespace arithmetic;
 
-bool is_native(Op op, DType dtype) { return size_of(dtype) >= 4 && (op == Op::add || is_integer(dtype)); }
+bool is_native(Op op, DType dtype) { return size_of(dtype) >= 4 && op != Op::positive && (op == Op::add || is_integer(dtype)); }
 
 Code native_code(Op op) {
   if (op == Op::add) return Code::atomic_add;
@@ -44,7 +44,7 @@ Number apply_atomically(Op op, int slot, ir::Value index, Number value) {
   if (is_complex(dtype) && op != Op::add) unimplemented(op, dtype);
   if (!is_native(op, dtype))
     return update_by_swapping(slot, index, dtype, [&](Number old) {
-      return apply(op, dtype, std::array{old, value});
+      return op == Op::positive ? value : apply(op, dtype, std::array{old, value});
     });
 
   const ir::Memory memory = index.builder->global(part_type(dtype), slot);

@@ -96,10 +96,14 @@ const Indexed& Inliner::table(int which) {
       (reach.end - reach.begin) * part_count(view.node->dtype) <= INT32_MAX &&
       std::ranges::all_of(layout.shape, [](std::int64_t extent) { return extent <= INT32_MAX; });
   const DType type = small ? DType::int32 : DType::int64;
+  // The axes of a small array are indexed by literals. With literal extents and strides, their checks and
+  // offsets fold away.
+  const std::size_t small_from = first_literal_axis(function_, which, layout.shape.size());
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
-    const std::int64_t stride = layout.strides[axis];
-    table->extents.push_back(writer_.argument(type, layout.shape[axis]));
-    table->strides.push_back(stride == 1 ? writer_.literal(type, 1) : writer_.argument(type, stride));
+    const std::int64_t stride = layout.strides[axis], extent = layout.shape[axis];
+    const bool is_pitch = small_from < layout.shape.size() && axis + 1 >= small_from && stride > 0 && stride <= longest_pitch;
+    table->extents.push_back(axis >= small_from ? writer_.literal(type, extent) : writer_.argument(type, extent));
+    table->strides.push_back(stride == 1 || is_pitch ? writer_.literal(type, stride) : writer_.argument(type, stride));
   }
   return *table;
 }
@@ -172,6 +176,22 @@ void Inliner::apply(const Statement& statement) {
          {apply_to(writer_, statement.op, function_.variables[statement.result], operands)});
 }
 
+Number Inliner::literal(int variable, int number) {
+  const DType dtype = function_.variables[variable];
+  return number == 0 ? writer_.zero(dtype) : Number{dtype, writer_.literal(dtype, number)};
+}
+
+/// The IR leaves only regions and `repeat`s, so a region stands around the loop.
+void Inliner::open_leavable_loop(const Statement& loop) {
+  open({.code = ir::Code::region});
+  open_loop(loop, read_real(loop.operands[0]));
+}
+
+bool Inliner::is_leavable_loop() const {
+  return open_.size() >= 2 && writer_.kernel()[open_.back().id].code == ir::Code::loop &&
+         writer_.kernel()[open_.end()[-2].id].code == ir::Code::region;
+}
+
 ir::Value Inliner::open(const ir::Instruction& construct) {
   return open_.emplace_back(writer_.append(construct));
 }
@@ -189,17 +209,24 @@ void Inliner::write(const Statement& statement) {
       const ConstantId id{operation_, ConstantId::List::function, statement.index};
       return define(statement.result, {writer_.constant(id, function_.variables[statement.result]), id});
     }
+    case Action::literal: return define(statement.result, {literal(statement.result, statement.index)});
     case Action::apply: return apply(statement);
     case Action::assign: return define(statement.operands[0], read(statement.operands[1]));
     case Action::when: open({.code = ir::Code::when, .a = read_real(statement.operands[0]).id}); return;
     case Action::otherwise: return writer_.statement(ir::Code::otherwise);
     case Action::loop:
+      if (is_left_early(function_, position_)) return open_leavable_loop(statement);
       return writer_.context.target.model == ir::Model::grid ? write_loop_on_grid(statement)
                                                              : write_loop_in_tasks(statement);
     case Action::repeat: open({.code = ir::Code::repeat, .flags = ir::unbounded}); return;
     case Action::leave_unless:
-      return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(open_.back()); });
-    case Action::end: open_.pop_back(); return writer_.statement(ir::Code::end);
+      return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(is_leavable_loop() ? open_.end()[-2] : open_.back()); });
+    case Action::end:
+      for (int count = is_leavable_loop() ? 2 : 1; count > 0; --count) {
+        open_.pop_back();
+        writer_.statement(ir::Code::end);
+      }
+      return;
     case Action::load:
       if (const Group* fused = fused_tables_.find(statement.index)) return compute_element(*fused, statement);
       [[fallthrough]];
@@ -208,7 +235,8 @@ void Inliner::write(const Statement& statement) {
     case Action::declare_local: return declare_local(statement.index);
     case Action::load_local:
     case Action::store_local: return access(locals_[statement.index], statement);
-    case Action::check: return fail_when(~read_real(statement.operands[0]), 0, {}, {});
+    case Action::check:
+    case Action::require: return fail_when(~read_real(statement.operands[0]), 0, {}, {});
     case Action::print: return print(statement);
   }
 }

@@ -92,6 +92,7 @@ ir::Value Inliner::run_ahead(std::size_t loop_end, ir::Value begin, ir::Value en
 /// An index that stays the same throughout a loop.
 ir::Value Inliner::steady_index(int variable, const Origin& origin) {
   if (origin.kind == Origin::Kind::variable) return read_real(origin.number);
+  if (origin.kind == Origin::Kind::literal) return literal(variable, origin.number).real;
   const ConstantId id{operation_, ConstantId::List::function, origin.number};
   return writer_.constant(id, function_.variables[variable]).real;
 }

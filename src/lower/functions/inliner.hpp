@@ -50,7 +50,10 @@ class Inliner {
   void declare_local(int which);
   void access(const Indexed& array, const Statement& statement);
   void apply(const Statement& statement);
+  Number literal(int variable, int number);
   ir::Value open(const ir::Instruction& construct);
+  void open_leavable_loop(const Statement& loop);
+  bool is_leavable_loop() const;
   void print(const Statement& statement);
   void write(const Statement& statement);
   void write_body();

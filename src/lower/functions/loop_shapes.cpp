@@ -35,6 +35,7 @@ class Agreement {
           agrees && !assigned_[statement.result] && statement.action != Action::load_local;
     if (statement.action == Action::when || statement.action == Action::loop) taken_by_all_.push_back(agrees);
     if (statement.action == Action::repeat) taken_by_all_.push_back(false);
+    if (statement.action == Action::leave_unless) taken_by_all_.back() = false;
     if (statement.action == Action::end) taken_by_all_.pop_back();
   }
 
@@ -51,6 +52,29 @@ bool is_table_access(const Statement& statement) {
   return statement.action >= Action::load && statement.action <= Action::atomic;
 }
 
+bool is_left_early(const trace::Function& function, std::size_t loop) {
+  for (int depth = 1; depth > 0;) {
+    const Statement& statement = function.body[++loop];
+    if (depth == 1 && statement.action == Action::leave_unless) return true;
+    depth += static_cast<int>(trace::opens(statement)) - static_cast<int>(statement.action == Action::end);
+  }
+  return false;
+}
+
+std::size_t first_literal_axis(const trace::Function& function, int table, std::size_t rank) {
+  std::vector<bool> is_literal(function.variables.size());
+  for (const Statement& statement : function.body) {
+    if (statement.action == Action::literal) is_literal[statement.result] = true;
+    if (statement.action == Action::assign) is_literal[statement.operands[0]] = false;
+  }
+  std::size_t first = rank;
+  for (const Statement& statement : function.body) {
+    if (!is_table_access(statement) || statement.index != table) continue;
+    for (std::size_t axis = 0; axis < first; ++axis) first = is_literal[statement.operands[axis]] ? axis : first;
+  }
+  return first;
+}
+
 std::optional<std::size_t> end_of_reading_loop(const trace::Function& function, std::size_t loop) {
   constexpr std::size_t most_statements = 64;
   bool checks = false;
@@ -59,7 +83,8 @@ std::optional<std::size_t> end_of_reading_loop(const trace::Function& function, 
     const Statement& statement = function.body[at];
     switch (statement.action) {
       case Action::constant:
-      case Action::apply:
+ case Action::literal:
+ case Action::apply:
       case Action::assign:
       case Action::otherwise: break;
       case Action::when: ++depth; break;
@@ -128,7 +153,9 @@ std::vector<Origin> origins_in_loop(const trace::Function& function, std::size_t
   for (const Statement& statement : inside) {
     if (statement.action == Action::constant) {
       note(statement.result, {Origin::Kind::constant, statement.index});
-    } else if (statement.action == Action::apply && statement.op == Op::positive) {
+    } else if (statement.action == Action::literal) {
+ note(statement.result, {Origin::Kind::literal, statement.index});
+ } else if (statement.action == Action::apply && statement.op == Op::positive) {
       note(statement.result, origins[statement.operands[0]]);
     } else if (statement.result >= 0) {
       note(statement.result, {});

@@ -11,6 +11,12 @@ namespace offhand::lower {
 
 bool is_table_access(const trace::Statement& statement);
 
+/// Whether the loop can end before its counter does.
+bool is_left_early(const trace::Function& function, std::size_t loop);
+
+/// The first axis of a table that some access indexes with a literal, or else `rank`.
+std::size_t first_literal_axis(const trace::Function& function, int table, std::size_t rank);
+
 /// The loop's `end`, if it is short, makes checked loads and changes nothing but variables.
 std::optional<std::size_t> end_of_reading_loop(const trace::Function& function, std::size_t loop);
 
@@ -23,9 +29,9 @@ bool is_common_sweep(const graph::Operation& operation, std::size_t loop);
 
 /// What is known, before a loop starts, of a variable that it reads.
 struct Origin {
-  enum class Kind : std::uint8_t { unknown, counter, variable, constant };
+  enum class Kind : std::uint8_t { unknown, counter, variable, constant, literal };
   Kind kind = Kind::unknown;
-  int number = -1;  ///< of the variable that holds its value throughout, or of the constant
+  int number = -1;  ///< of the variable that holds its value throughout, or of the constant; or the literal
 };
 
 /// One for each of the function's variables.

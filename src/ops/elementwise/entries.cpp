@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "ops/registry/topic.hpp"
+#include "ops/elementwise/special.hpp"
 
 namespace offhand::ops {
 namespace {
@@ -24,38 +25,17 @@ void add_primitive(Topic& topic, Op op, const char* doc) {
       .primitive = op;
 }
 
-/// Applies a function of floats to what `like` accepts. A 16-bit float is rounded once, at the end.
-Expr on_floats(const Context& context, Op like, const Expr& x, Expr (*function)(const Expr&)) {
+/// `x` in the type that `like` works in, but float32 for 16 bits.
+Expr widened(const Context& context, Op like, const Expr& x) {
   const DType type = detail::working_type(like, x.dtype());
   if (!accepts(like, type))
     throw detail::TypeError(fmt::format("{}: is not defined for {}", context.name, name_of(type)));
-  return function(x.to(is_half(type) ? DType::float32 : type)).to(type);
+  return x.to(is_half(type) ? DType::float32 : type);
 }
 
-/// A third is not exact, which one step of Newton's method mends.
-Expr cube_root(const Expr& x) {
-  const Expr guess = copysign(pow(abs(x), 1.0 / 3), x);
-  const Expr better = guess - (guess - x / square(guess)) / 3;
-  return where(isfinite(better), better, guess);
-}
-
-/// Past a half, 1 - erf(x) loses its digits. There this is the trapezoid rule for the integral of
-/// exp(-t^2) / (t^2 + x^2), less what the integrand's pole adds while it is near.
-Expr complementary_erf(const Expr& x) {
-  using std::numbers::pi;
-  const bool is_double = x.dtype() == DType::float64;
-  const double spacing = is_double ? 0.5 : 0.7;
-  const Expr squared = square(x);
-  Expr sum = 0;
-  for (int term = is_double ? 12 : 6; term >= 0; --term) {
-    const double node = std::pow(term * spacing, 2);
-    sum = (term == 0 ? 0.5 : std::exp(-node)) / (squared + node) + sum;
-  }
-  // The second factor corrects for the rounding of the square.
-  const Expr gaussian = exp(-squared) * (1 - fma(x, x, -squared));
-  const Expr rule = x * (2 * spacing / pi) * sum * gaussian;
-  const Expr tail = where(x < pi / spacing, rule - 2 / expm1(x * (2 * pi / spacing)), rule);
-  return where(x < 0.5, 1 - erf(x), where(x > 28, 0, tail));
+/// Applies a function of floats to what `like` accepts. A 16-bit float is rounded once, at the end.
+Expr on_floats(const Context& context, Op like, const Expr& x, Expr (*function)(const Expr&)) {
+  return function(widened(context, like, x)).to(detail::working_type(like, x.dtype()));
 }
 
 /// The bits of an integer, as an unsigned one of at least 32.
@@ -113,12 +93,30 @@ void add_composites(Topic& topic) {
         return equal_nan ? close | (isnan(x) & isnan(y)) : close;
       });
   topic.add("make_complex(x, y)", "The complex number with these real and imaginary parts.", complex_from);
-  topic.add("cbrt(x)", "The cube root.",
-            [](const Context& context, const Expr& x) { return on_floats(context, Op::erf, x, cube_root); });
-  topic.add("erfc(x)", "`1 - erf(x)`, accurate far into the tail.",
-            [](const Context& context, const Expr& x) {
-              return on_floats(context, Op::erf, x, complementary_erf);
-            });
+  const auto add_special = [&](std::string_view signature, const char* doc, Expr (*function)(const Expr&)) {
+    topic.add(signature, doc, [function](const Context& context, const Expr& x) { return on_floats(context, Op::erf, x, function); });
+  };
+  add_special("cbrt(x)", "The cube root.", cube_root);
+  add_special("erfc(x)", "`1 - erf(x)`, accurate far into the tail.", complementary_erf);
+  add_special("erfinv(x)", "The inverse of `erf`.", inverse_erf);
+  add_special("gamma(x)", "The gamma function.", gamma_function);
+  add_special("lgamma(x)", "`log(abs(gamma(x)))`, with no overflow on the way.", log_gamma);
+  add_special("frexp_mantissa(x)", "`x` times the power of 2 that brings its magnitude into [0.5, 1).", mantissa_of);
+  topic.add("frexp_exponent(x)", "The int32 `n` for which `x` is `ldexp(frexp_mantissa(x), n)`.",
+            [](const Context& context, const Expr& x) { return exponent_of(widened(context, Op::erf, x)); });
+  topic.add("ldexp(x, n)", "`x` times 2 to the integer `n`.", [](const Context& context, const Expr& x, const Expr& n) {
+    if (detail::kind_of(n.dtype()) > 1)
+      throw detail::TypeError(fmt::format("ldexp: the exponent is an integer, but got {}", name_of(n.dtype())));
+    return scaled_by_two(widened(context, Op::erf, x), n).to(detail::working_type(Op::erf, x.dtype()));
+  });
+  topic.add("exp2(x)", "2 to the power `x`.", [](const Context& context, const Expr& x) {
+    return is_complex(x.dtype()) ? exp(x * std::numbers::ln2) : on_floats(context, Op::exp, x, power_of_two);
+  });
+  topic.add("bit_cast(x, dtype)", "The same bits, as another real type of the same size.",
+            [](const Context&, const Expr& x, DType dtype) { return x.bits_as(dtype); });
+  topic.add("bitwise_count(x)", "How many bits of `abs(x)` are set, as a uint8.", [](const Context& context, const Expr& x) {
+    return (x.dtype() == DType::boolean ? x : count_ones(raw_bits(context, is_integer(x.dtype()) ? abs(x) : x))).to(DType::uint8);
+  });
   topic.add("sigmoid(x)", "`1 / (1 + exp(-x))`.", [](const Context& context, const Expr& x) {
     return on_floats(context, Op::exp, x, [](const Expr& y) { return 1 / (1 + exp(-y)); });
   });

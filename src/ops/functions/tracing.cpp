@@ -9,7 +9,6 @@
 #include "ops/numbers.hpp"
 
 namespace offhand::ops {
-namespace {
 
 using trace::Tracer;
 
@@ -25,7 +24,7 @@ DType dtype_of(const Operand& operand) {
   return operand.is == Operand::Is::number ? operand.number.dtype : operand.value.dtype;
 }
 
-/// The operand's own variable, if it has that type already.
+
 AnyValue value_as(const Operand& operand, DType dtype, const char* operation) {
   Tracer& tracer = open_trace(operation);
   if (operand.is == Operand::Is::number)
@@ -50,8 +49,6 @@ AnyValue index_of(const Operand& operand, const char* operation) {
 trace::Site site_at(detail::SourcePosition position, std::string_view text) {
   return {position.file, position.line, std::string(text)};
 }
-
-}  // namespace
 
 AnyValue compute(Op op, DType type, std::initializer_list<Operand> operands) {
   return detail::apply_to_values(op, type, {operands.begin(), operands.size()});
@@ -87,6 +84,8 @@ using ops::value_as;
 
 bool is_tracing() { return trace::Tracer::current() != nullptr; }
 
+AnyValue new_literal(DType dtype, int number) { return open_trace("Value").literal(dtype, number); }
+
 bool is_usable(AnyValue value) { return is_tracing() && trace::Tracer::current()->is_visible(value); }
 
 AnyValue new_variable(const Operand& source, DType dtype) {
@@ -96,7 +95,9 @@ AnyValue new_variable(const Operand& source, DType dtype) {
 }
 
 AnyValue new_outermost_variable(AnyValue source) {
-  const AnyValue variable = open_trace("Value").outermost_zero(source.dtype);
+  trace::Tracer& tracer = open_trace("Value");
+  AnyValue variable;
+  tracer.insert_at(tracer.start(), [&] { variable = tracer.literal(source.dtype, 0); });
   assign_variable(variable, source);
   return variable;
 }
@@ -120,42 +121,6 @@ AnyValue apply_to_values(Op op, DType type, Operands operands) {
   const AnyValue result = open_trace(call.name).apply(call.op, call.result, {values.data(), call.count});
   ops::NanTrap::check(call.op, call.name, result, {values.data(), call.count});
   return result;
-}
-
-void trace_when(const Operand& condition, Callback<void()> then) {
-  open_trace("when").when(ops::truth_of(condition, "when"), then, nullptr);
-}
-
-void trace_when(const Operand& condition, Callback<void()> then, Callback<void()> otherwise) {
-  open_trace("when").when(ops::truth_of(condition, "when"), then, &otherwise);
-}
-
-void trace_loop(const Operand& begin, const Operand& end, DType type, Callback<void(AnyValue)> body) {
-  if (!is_integer(type))
-    throw Error(fmt::format("loop: the bounds must be integers, but are {}", name_of(type)));
-  const AnyValue first = value_as(begin, type, "loop");
-  open_trace("loop").loop(first, value_as(end, type, "loop"), body);
-}
-
-void trace_loop_while(Callback<AnyValue()> condition, Callback<void()> body) {
-  open_trace("loop_while").loop_while([&] { return ops::truth_of(condition(), "loop_while"); }, body);
-}
-
-void trace_dispatch(const Operand& which, std::int64_t count, Callback<void(std::int64_t)> branch,
-                    SourcePosition position) {
-  constexpr const char* name = "dispatch";
-  trace::Tracer& tracer = open_trace(name);
-  if (count <= 0) throw Error("dispatch: needs at least one function, but got none");
-  const AnyValue given = ops::index_of(which, name);
-  // A copy, since a branch may assign to `which`. As unsigned numbers, negative ones are too large.
-  const DType type = size_of(given.dtype) == 8 ? DType::uint64 : DType::uint32;
-  const AnyValue chosen = new_variable(given, type);
-  trace_when(ops::compute(Op::greater_equal, type, {chosen, scalar_of(count)}), [&] {
-    tracer.load(new_local(DType::uint8, count), given, trace::Bounds::checked, ops::site_at(position, name));
-  });
-  for (std::int64_t candidate = 0; candidate < count; ++candidate) {
-    trace_when(ops::compute(Op::equal, type, {chosen, scalar_of(candidate)}), [&] { branch(candidate); });
-  }
 }
 
 AnyLocal new_local(DType dtype, std::int64_t size) {
@@ -195,15 +160,38 @@ void store_at(AnyValue place, const Operand& source) {
 
 AnyValue reload_at(AnyValue place) { return open_trace("at").reload(place); }
 
-void* room_for_place() { return open_trace("at").room_for_place(); }
+void* room_for_place(std::size_t bytes) { return open_trace("at").room_for_place(bytes); }
 
 AnyValue atomic_at(Op op, AnyValue place, const Operand& source) {
-  const char* name = op == Op::add ? "atomic_add" : "atomic";
-  if ((op != Op::add && op != Op::minimum && op != Op::maximum) || !accepts(op, place.dtype)) {
-    throw Error(
-        fmt::format("{}: {} of {} cannot be done in one step", name, info(op).name, name_of(place.dtype)));
-  }
-  return open_trace(name).atomic(op, place, value_as(source, place.dtype, name));
+  const char* name = op == Op::add ? "atomic_add" : op == Op::minimum ? "atomic_min" : op == Op::maximum ? "atomic_max" : "atomic_exchange";
+  if (op != Op::add && is_complex(place.dtype))
+    throw Error(fmt::format("{}: the two parts of a complex number cannot be changed in one step", name));
+  trace::Tracer& tracer = open_trace(name);
+  const AnyValue value = value_as(source, place.dtype, name);
+  if (!tracer.is_local(place)) return tracer.atomic(op, place, {&value, 1}, name);
+  const AnyValue old = tracer.reload(place);  // No other element can see it.
+  tracer.store(place, op == Op::positive ? value : ops::compute(op, place.dtype, {old, value}));
+  return old;
+}
+
+AnyValue compare_exchange_at(AnyValue place, const Operand& expected, const Operand& desired) {
+  constexpr const char* name = "atomic_compare_exchange";
+  const DType dtype = place.dtype;
+  if (is_complex(dtype))
+    throw Error(fmt::format("{}: the two parts of a complex number cannot be changed in one step", name));
+  trace::Tracer& tracer = open_trace(name);
+  const AnyValue operands[] = {value_as(expected, dtype, name), value_as(desired, dtype, name)};
+  if (!tracer.is_local(place)) return tracer.atomic(Op::equal, place, operands, name);
+  const AnyValue old = tracer.reload(place);
+  const DType bits = is_float(dtype) ? integer_type(false, size_of(dtype)) : dtype;
+  const auto bits_of = [&](AnyValue value) { return is_float(dtype) ? ops::compute(Op::bitcast, bits, {value}) : value; };
+  const AnyValue is_expected = ops::compute(Op::equal, bits, {bits_of(old), bits_of(operands[0])});
+  tracer.store(place, ops::compute(Op::where, dtype, {is_expected, operands[1], old}));
+  return old;
+}
+
+void trace_require(const Operand& condition, Requirement requirement, std::string_view message, SourcePosition position) {
+  open_trace("check").require(ops::truth_of(condition, "check"), requirement, ops::site_at(position, message));
 }
 
 void trace_check(const Operand& condition, std::string_view message, SourcePosition position) {

@@ -16,6 +16,19 @@ using detail::AnyValues;
 using detail::Callback;
 using Body = Callback<std::vector<AnyValue>(AnyValues)>;
 
+/// Throws if there is none.
+trace::Tracer& open_trace(const char* operation);
+DType dtype_of(const Operand& operand);
+/// The operand's own variable, if it has that type already.
+AnyValue value_as(const Operand& operand, DType dtype, const char* operation);
+AnyValue truth_of(const Operand& operand, const char* operation);
+/// Refuses what is no integer.
+AnyValue index_of(const Operand& operand, const char* operation);
+trace::Site site_at(detail::SourcePosition position, std::string_view text);
+
+/// Ends a trace whose body gave `results`. Where it was left early, they are what it gave there.
+trace::Trace finish_with_results(trace::Tracer& tracer, AnyValues results);
+
 /// Traces `body` on its own, as for the combiner of a reduction.
 trace::Trace trace_function(std::span<const DType> parameters, Body body, const char* operation);
 

@@ -185,7 +185,7 @@ std::vector<AnyArray> trace_map(Invocation invocation, Body body) {
   trace::Trace trace;
   {
     trace::Tracer tracer;
-    trace = tracer.finish(body(invocation.declare_arguments(tracer)));
+    trace = finish_with_results(tracer, body(invocation.declare_arguments(tracer)));
   }
   return invocation.record(trace);
 }
@@ -197,6 +197,8 @@ void trace_for_each(Invocation invocation, Callback<void(AnyValues)> body) {
     trace::Tracer tracer;
     const AnyValues variables = invocation.declare_arguments(tracer);
     body(variables);
+    if (std::ranges::any_of(tracer.early_results, [](const auto& early) { return !early.results.empty(); }))
+      throw Error("return_if: a function for for_each has no result; write return_if(condition)");
     assigned = invocation.find_assigned(tracer);
     std::vector<AnyValue> results;
     for (const int which : assigned) results.push_back(variables[which]);
@@ -213,7 +215,7 @@ trace::Trace trace_function(std::span<const DType> parameters, Body body, const 
   std::vector<AnyValue> variables;
   variables.reserve(parameters.size());
   for (const DType dtype : parameters) variables.push_back(tracer.parameter(dtype));
-  return tracer.finish(body(variables));
+  return finish_with_results(tracer, body(variables));
 }
 
 std::vector<AnyArray> map(Operands arguments, Body body, const char* operation) {

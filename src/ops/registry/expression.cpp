@@ -29,9 +29,15 @@ detail::Result Expr::result() const {
 Expr Expr::to(DType dtype) const {
   const Operand operand = input().operand;
   if (is_number()) return {*context_, Input(cast_number(operand.number, dtype), {dtype, false})};
-  if (dtype == type_.dtype) return *this;
+  if (dtype == type_.dtype) return {*context_, Input(operand, {dtype, false})};
   if (operand.is == Operand::Is::value) return of(*context_, detail::new_variable(operand, dtype));
   return {*context_, converted(operand, dtype, context_->name)};
+}
+
+Expr Expr::bits_as(DType dtype) const {
+  const Operand own = is_number() ? cast_number(std::get<Scalar>(held_), type_.dtype) : input().operand;
+  if (detail::is_tracing()) return of(*context_, detail::apply_to_values(Op::bitcast, dtype, {&own, 1}));
+  return {*context_, ops::apply(Op::bitcast, dtype, {own}, context_->name)};
 }
 
 Expr Expr::apply(Op op, std::initializer_list<Ref> operands) {

@@ -33,6 +33,8 @@ class Expr {
 
   /// Converted, unless it has that type.
   Expr to(DType dtype) const;
+  /// Its bits, as another type of the same size.
+  Expr bits_as(DType dtype) const;
 
 #define OFFHAND_FUNCTION_1(name) \
   friend Expr name(const Expr& x) { return apply(Op::name, {x}); }

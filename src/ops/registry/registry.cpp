@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "ops/registry/topic.hpp"
+#include "ops/functions/tracing.hpp"
 
 namespace offhand::ops {
 namespace {
@@ -133,13 +134,23 @@ const Entry* find_entry(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
-AnyArray call_entry(std::string_view name, std::initializer_list<Argument> arguments) {
+static Result run_entry(std::string_view name, std::initializer_list<Argument> arguments) {
   const Entry* entry = find_entry(name);
   ops::expect_valid(entry != nullptr && arguments.size() <= entry->parameters.size(), name);
   std::array<Argument, Entry::most_parameters> all;
   for (std::size_t at = 0; at < entry->parameters.size(); ++at)
     all[at] = at < arguments.size() ? arguments.begin()[at] : entry->parameters[at].fallback;
-  return std::get<AnyArray>(entry->call(Promotion::cpp, all));
+  return entry->call(Promotion::cpp, all);
+}
+
+AnyArray call_entry(std::string_view name, std::initializer_list<Argument> arguments) {
+  ops::refuse_while_tracing(name.data());
+  return std::get<AnyArray>(run_entry(name, arguments));
+}
+
+AnyValue call_entry_on_values(std::string_view name, std::initializer_list<Argument> arguments) {
+  ops::open_trace(name.data());
+  return std::get<AnyValue>(run_entry(name, arguments));
 }
 
 }  // namespace offhand::detail

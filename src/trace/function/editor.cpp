@@ -36,6 +36,7 @@ int FunctionEditor::cast(int variable, DType dtype) {
 bool FunctionEditor::finish() {
   if (edits_.empty()) return false;
   std::vector<Statement> body;
+  body.reserve(function_.body.size() + 4 * edits_.size());
   auto next = edits_.begin();
   for (int at = -1; at < std::ssize(function_.body); ++at) {
     Edit* const edit = next != edits_.end() && next->first == at ? &next++->second : nullptr;

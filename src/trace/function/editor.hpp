@@ -30,6 +30,9 @@ class FunctionEditor {
     add({.action = Action::apply, .result = variable, .operands = {source}});
   }
 
+  /// Forgets the edits after the first `length` statements.
+  void truncate(int length) { edits_.erase(edits_.lower_bound(length), edits_.end()); }
+
   /// Returns whether anything changed.
   bool finish();
 

@@ -12,6 +12,7 @@ namespace offhand::trace {
 
 enum class Action : std::uint8_t {
   constant,  ///< result = constants[index]
+  literal,   ///< result = `index`, which is part of the kernel. Only bools and integers may be other than 0
   apply,     ///< result = op(operands...). A copy is `Op::positive`
   assign,    ///< operands[0] = operands[1], of one type
 
@@ -19,14 +20,14 @@ enum class Action : std::uint8_t {
   otherwise,
   loop,          ///< result = each of [operands[0], operands[1]), integers of one type, read once
   repeat,        ///< until a `leave_unless`
-  leave_unless,  ///< leaves the `repeat` that directly holds it unless operands[0]
+  leave_unless,  ///< leaves the `loop` or `repeat` that directly holds it unless operands[0]
   end,
 
   // The operands are one index of any integer type for each axis, then the value if there is one.
   load,  ///< result = table `index` [operands...]
   store,
   /// result = the old value. `op` is add, minimum or maximum. Or it is `equal`, for a compare-and-swap, and
-  /// the bits that it expects come before the value.
+  /// the bits that it expects come before the value. Or it is `positive`, for an exchange.
   atomic,
 
   declare_local,  ///< zeroes local array `index`
@@ -34,6 +35,7 @@ enum class Action : std::uint8_t {
   store_local,
 
   check,  ///< fails the element unless operands[0]
+  require,  ///< the same for a `Requirement`, `index`. As with a bad index, it does not start the function
   print,  ///< the site's text is an fmt format string for the operands
 };
 

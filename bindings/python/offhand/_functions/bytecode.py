@@ -4,13 +4,35 @@ from __future__ import annotations
 
 import bisect
 import dis
+import weakref
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FrameType
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 _LOADS = ("LOAD_FAST", "LOAD_DEREF", "LOAD_CLASSDEREF")
 _STORES = ("STORE_FAST", "STORE_DEREF")
+
+
+class ByCode(dict[int, T]):
+    """By the id of a code object, for as long as that lives. Equal code may come from another file."""
+
+    def put(self, code: CodeType, x: T) -> None:
+        if id(code) not in self:
+            weakref.finalize(code, self.pop, id(code), None).atexit = False
+        self[id(code)] = x
+
+
+# For each rewritten function, the code as the user wrote it.
+ORIGINALS = ByCode[CodeType]()
+# The other way. None where there is no source.
+REWRITTEN = ByCode[CodeType | None]()
+
+
+def original_of(code: CodeType) -> CodeType:
+    return ORIGINALS.get(id(code), code)
 
 
 class Use(NamedTuple):
@@ -79,9 +101,13 @@ class Bytecode:
             self.returns_something |= not gives_none
 
     def update_at(self, frame: FrameType) -> tuple[bool, Use | None]:
-        """Whether the frame is in an augmented assignment, and its store if that is to a name."""
         offset = self._offsets[bisect.bisect_right(self._offsets, frame.f_lasti) - 1]
         return offset in self._updates, self._updates.get(offset)
+
+    def update_of(self, name: str, line: int) -> Use | None:
+        spans = [range(start, end) for start, end, each in self.code.co_lines() if each == line]
+        updates = (use for use in self.uses if use.is_update and use.name == name)
+        return next((use for use in updates if any(use.offset in span for span in spans)), None)
 
     def is_loop_target(self, name: str) -> bool:
         return any(use.is_store and use.is_loop_target and use.name == name for use in self.uses)
@@ -108,9 +134,16 @@ class Bytecode:
         return self._count_reads(store.name, min([store.offset + 1, *(loop.start for loop in loops)])) > 0
 
 
-@lru_cache(maxsize=1024)
+_analysed = lru_cache(maxsize=1024)(Bytecode)
+
+
 def bytecode_of(code: CodeType) -> Bytecode:
-    return Bytecode(code)
+    return _analysed(original_of(code))
+
+
+def update_at(frame: FrameType) -> tuple[bool, Use | None]:
+    """Whether the frame is in an augmented assignment, and its store if that is to a name."""
+    return _analysed(frame.f_code).update_at(frame)
 
 
 @lru_cache(maxsize=1024)
@@ -132,7 +165,7 @@ class Names(NamedTuple):
 @lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> Names:
     """Of the code and all that is nested in it."""
-    parts = [bytecode_of(each) for each in nested_code(code)]
+    parts = [bytecode_of(each) for each in nested_code(original_of(code))]
     return Names(
         frozenset(name for part in parts for name in part.code.co_names),
         frozenset(name for part in parts for name in part.stored_globals),

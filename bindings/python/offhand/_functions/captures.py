@@ -10,7 +10,7 @@ from functools import partial
 from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from .._base import NUMBERS, Array, Value
+from .._base import NUMBERS, Array, Small, Value
 from .bytecode import names_in
 from .records import is_installed, slots_of
 
@@ -39,12 +39,12 @@ class Holder:
     def __init__(self, owner: Any, name: str, keys: frozenset[str] | None = None) -> None:
         self.owner, self.name, self.keys = owner, name, keys
         self.before = self.read()
-        self.kind: type | None = None  # of the object whose attributes these are
+        self.subject = owner  # or the object whose attributes these are
 
     def default(self, key: Any) -> Any:
         """What a slot that is not there reads as."""
-        if self.kind is not None:
-            return getattr(self.kind, key, UNSET)
+        if self.subject is not self.owner:
+            return getattr(type(self.subject), key, UNSET)
         if isinstance(self.owner, defaultdict) and self.owner.default_factory in (bool, int, float):
             return self.owner.default_factory()
         return 0 if isinstance(self.owner, Counter) else UNSET
@@ -152,6 +152,9 @@ class Captures:
     def _visit(self, x: Any, name: str) -> None:
         if isinstance(x, Value):
             self.values.append(x)
+        elif isinstance(x, Small):
+            if x.storage() is x or id(x.storage()) not in self.seen:
+                self._hold(x.storage(), f"{name}.", frozenset({"_items"}))
         elif isinstance(x, (Array, ModuleType)):
             pass
         elif isinstance(x, FunctionType):
@@ -182,7 +185,7 @@ class Captures:
     def _visit_object(self, x: Any, name: str) -> None:
         if hasattr(x, "__dict__"):
             self._hold(vars(x), name)
-            self.holders[id(vars(x))].kind = type(x)
+            self.holders[id(vars(x))].subject = x
         if slots := slots_of(type(x)):
             self._hold(x, name, slots)
         self._follow(type(x), name)

@@ -13,10 +13,12 @@ from .._base import Array, is_number, user_position
 from .._dtypes import result_type
 from .._errors import Error
 from .._numpy.elementwise import where
+from .._plain.calls import callee
 from .bytecode import bytecode_of
 from .captures import UNSET, Captures, Slot
 from .records import fields_of, map_leaves, paired, rebuilt, replaced
-from .updates import UserFunction, expect_use, rebound_parameter
+from .updates import expect_use
+from .user_function import current, host_change, rebound_parameter
 from .values import Value
 
 Function = Callable[..., Any]
@@ -46,28 +48,26 @@ def _with_home(x: Value, model: Any) -> Value:
 
 
 def _outlives_call(x: Any) -> bool:
-    traced = UserFunction.current()
-    return traced is not None and id(x) in traced.outside
+    return id(x) in current().outside
 
 
-def _host_change(name: str) -> Error:
-    return Error(
-        f"`{name}` would change once, while this body is traced, and not each time that it runs; declare it "
-        "before the branch or loop, inside the user function, as an oh.Value or an oh.Local, and change it "
-        "with += or assign"
-    )
+def _rebind(slot: Slot, x: Any) -> None:
+    """A plain branch or loop around this one must see the change."""
+    if not (isinstance(slot.holder.owner, dict) and slot.holder.keys):  # globals
+        current().touch(slot.holder.subject)
+    slot.write(x)
 
 
 def _take_changes(captures: Captures) -> dict[Slot, Any]:
     """Refuses the changes that no kernel can make. A log or a cache from outside the function may grow."""
     for whole, name in captures.changed_wholes():
         if hasattr(whole, "dtype") or not _outlives_call(whole):
-            raise _host_change(name)
+            raise host_change(name)
     changes = captures.changes()
     for slot, after in list(changes.items()):
         is_appended = slot.before is UNSET and isinstance(slot.holder.owner, list)
         if after is UNSET or (is_appended and not _outlives_call(slot.holder.owner)):
-            raise _host_change(slot.holder.name.rstrip("."))
+            raise host_change(slot.holder.name.rstrip("."))
         if is_appended or _are_same(slot.before, after):
             del changes[slot]
     changed = {id(slot.holder.owner) for slot in changes}
@@ -111,7 +111,7 @@ class _Branches:
         self._unset: dict[Slot, tuple[Any, Any]] = {}  # what a branch gave it, and that confined
 
     def trace(self, body: Function | None, *arguments: Any) -> None:
-        self._results.append(None if body is None else _kept(body(*arguments)))
+        self._results.append(None if body is None else _kept(callee(body)(*arguments)))
         changes = {} if body is None else _take_changes(self._captures)
         self._changes.append({slot: _kept(after) for slot, after in changes.items()})
         for slot, after in changes.items():
@@ -126,16 +126,16 @@ class _Branches:
             if slot in self._unset and any(map(_is_missing, candidates)):
                 after, confined = self._unset[slot]
                 _refuse_none(slot, after)
-                slot.write(confined)
+                _rebind(slot, confined)
                 continue
             if all(map(is_number, candidates)) and _outlives_call(slot.holder.owner):
-                raise _host_change(slot.name)
+                raise host_change(slot.name)
             merged = candidates[0]
             for branch, candidate in enumerate(candidates[1:], 1):
                 merged = _merged(is_taken(branch), candidate, merged, slot.name)
             if hasattr(slot.before, "_home") and not hasattr(merged, "_home"):
                 merged = expect_use(Value(merged), rebound_parameter(slot.name))
-            slot.write(merged)
+            _rebind(slot, merged)
         result = self._results[0]
         for branch, other in enumerate(self._results[1:], 1):
             result = None if result is None or other is None else _chosen(is_taken(branch), other, result)
@@ -148,7 +148,7 @@ def _merged(condition: Value, first: Any, second: Any, name: str) -> Any:
     if (pairs := paired(first, second)) is not None:
         return rebuilt(first, {key: _merged(condition, *pair, name) for key, pair in pairs.items()})
     if not (_is_numeric(first) and _is_numeric(second)):
-        raise _host_change(name)
+        raise host_change(name)
     shares_home = getattr(first, "_home", None) is getattr(second, "_home", None)
     return _with_home(where(condition, first, second), first if shares_home else None)
 
@@ -210,13 +210,13 @@ class _Carried:
         self._stand_ins: list[Value] = []
         self._rebound: set[Slot] = set()
         for value in self._captures.values:
-            if getattr(value, "_origin", None) == "place":
+            if value._origin == "place":
                 _core.reload_on_read(value)
         for slot in list(self._captures.slots()):
             if (stand_in := self._stand_in(slot.before)) is not slot.before:
                 self._originals[slot] = slot.before
                 slot.holder.before[slot.key] = stand_in
-                slot.write(stand_in)
+                _rebind(slot, stand_in)
 
     def _stand_in(self, x: Any) -> Any:
         if isinstance(x, tuple):
@@ -226,13 +226,12 @@ class _Carried:
                 if all(new is old for new, old in zip(items, x, strict=True))
                 else rebuilt(x, dict(enumerate(items)))
             )
-        if not (isinstance(x, Value) and _core.is_usable(x)) or getattr(x, "_origin", None) == "place":
+        if not (isinstance(x, Value) and _core.is_usable(x)) or x._origin == "place":
             return x
         twin = _with_home(Value(x), x)
         twin._twins = x._twins = getattr(x, "_twins", [x])
         twin._twins.append(twin)
-        if hasattr(x, "_origin"):
-            twin._origin = x._origin
+        twin._origin = x._origin
         self._stand_ins.append(twin)
         return twin
 
@@ -250,7 +249,7 @@ class _Carried:
         elif _is_numeric(after) and any(before is twin for twin in self._stand_ins):
             yield before, after if is_number(after) else _with_home(Value(after), after)
         else:
-            raise _host_change(name)
+            raise host_change(name)
 
     def end_part(self) -> None:
         """After the body, and after the condition. All are read before any is assigned, as in a swap."""
@@ -272,6 +271,17 @@ class _Carried:
                 _core.expect_use(twin, rebound_parameter(name))
                 del twin._home
 
+    def commit(self) -> None:
+        """Before some elements leave the round. The others go on with the names as they are."""
+        pairs = [
+            pair
+            for slot, after in _take_changes(self._captures).items()
+            if not _is_missing(slot.before) and (not isinstance(slot.before, Value) or _core.is_usable(slot.before))
+            for pair in self._pairs(slot.before, after, slot.name)
+        ]
+        for twin, after in pairs:
+            _core.assign_variable(twin, after)
+
     def end_loop(self) -> None:
         for twin in self._stand_ins:
             twin._twins[:] = [other for other in twin._twins if other is not twin]
@@ -286,36 +296,58 @@ class _Carried:
 @contextmanager
 def _carrying(*bodies: Function) -> Iterator[Function]:
     """Yields what runs one of the bodies."""
-    carried = _Carried(*bodies)
+    carried, loops = _Carried(*bodies), current().lambda_loops
 
     def run(body: Function, *arguments: Any) -> Any:
-        result = body(*arguments)
+        result = callee(body)(*arguments)
         carried.end_part()
         return result
 
+    loops.append((carried, _core.count_constructs()))
     try:
         yield run
     finally:
+        loops.pop()
         carried.end_loop()
 
 
+def _leave_if(condition: Any, ends: bool, name: str) -> None:
+    if not (loops := current().lambda_loops):
+        raise Error(f"{name}: this works only in the body of loop or loop_while; in a `for`, write `{name[:-3]}`")
+    carried, construct = loops[-1]
+    _core.open_when(condition)
+    carried.commit()
+    _core.leave(construct, ends)
+    _core.close()
+
+
+def break_if(condition: Any, /) -> None:
+    """Leaves the innermost `loop` or `loop_while` where the condition holds."""
+    _leave_if(condition, True, "break_if")
+
+
+def continue_if(condition: Any, /) -> None:
+    """Goes to the next round of the innermost `loop` or `loop_while` where the condition holds."""
+    _leave_if(condition, False, "continue_if")
+
+
 def loop(*bounds_and_body: Any) -> None:
-    """`loop([begin,] end, body)` is a loop of the kernel, whose `body` may take the counter."""
-    if len(bounds_and_body) not in (2, 3) or not callable(body := bounds_and_body[-1]):
-        raise TypeError("loop: write loop(end, body) or loop(begin, end, body)")
-    begin, end = (0, *bounds_and_body[:-1])[-2:]
+    """`loop([begin,] end[, step], body)` is a loop of the kernel, whose `body` may take the counter."""
+    if len(bounds_and_body) not in (2, 3, 4) or not callable(body := bounds_and_body[-1]):
+        raise TypeError("loop: write loop(end, body), loop(begin, end, body) or loop(begin, end, step, body)")
+    bounds = bounds_and_body[:-1]
+    begin, end, step = (0, *bounds, 1)[len(bounds) > 1 :][:3]
     takes_counter = not isinstance(body, FunctionType) or bool(bytecode_of(body.__code__).parameters)
     with _carrying(body) as run:
-        _core.loop(
-            begin, end, result_type(begin, end), lambda k: run(body, k) if takes_counter else run(body)
-        )
+        each = lambda k: run(body, k) if takes_counter else run(body)  # noqa: E731
+        _core.loop(begin, end, step, result_type(begin, end), each, user_position())
 
 
 def loop_while(condition: Callable[[], Any], body: Callable[[], Any], /) -> None:
     """A loop of the kernel, which calls `body` for as long as `condition()` is true."""
 
     def traced_condition() -> Value:
-        holds = condition()
+        holds = callee(condition)()
         if not isinstance(holds, Value):
             raise TypeError("loop_while: the condition never changes; count in a variable from Value(0)")
         return Value(holds)

@@ -11,6 +11,8 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+from .._base import Small
+
 
 @cache
 def is_installed(module: str) -> bool:
@@ -32,6 +34,8 @@ def fields_of(x: Any) -> dict[Any, Any] | None:
         return dict(enumerate(x))
     if kind is dict:
         return dict(x)
+    if isinstance(x, Small):
+        return {x.shape: x.items} if x.storage()._items else None
     is_foreign = kind.__module__.partition(".")[0] == "offhand" or is_installed(kind.__module__)
     is_record = kind is SimpleNamespace or hasattr(kind, "__dataclass_fields__") or not is_foreign
     if not is_record or isinstance(x, (type, enum.Enum, int, float, str, dict)):
@@ -46,6 +50,8 @@ def rebuilt(model: Any, fields: dict[Any, Any]) -> Any:
         return getattr(type(model), "_make", type(model))(fields.values())
     if isinstance(model, dict):
         return fields
+    if isinstance(model, Small):
+        return model.with_items(*fields.values())
     result = copy.copy(model)
     for name, x in fields.items():
         object.__setattr__(result, name, x)
@@ -54,7 +60,7 @@ def rebuilt(model: Any, fields: dict[Any, Any]) -> Any:
 
 def paired(first: Any, second: Any) -> dict[Any, tuple[Any, Any]] | None:
     """The fields of both, if they are alike."""
-    if type(first) is not type(second):
+    if type(first) is not type(second) and not (isinstance(first, Small) and isinstance(second, Small)):
         return None
     left, right = fields_of(first), fields_of(second)
     if left is None or right is None or left.keys() != right.keys():

@@ -12,26 +12,13 @@ from .. import _core, _rows, _temporaries
 from .._base import Array, ArrayLike, Axes, Number, as_axes, as_axis, is_number, user_position
 from .._errors import Error
 from .._making import as_number, as_operands
-from .updates import UserFunction
+from .._plain import attempts
+from .._small.elements import ArrayOf
+from .parameters import Parameters, Results, is_record
+from .user_function import UserFunction
 from .values import Value
 
 Function = Callable[..., Any]
-
-
-def _bind(function: Function, arguments: tuple[Any, ...]) -> tuple[Callable[[list[Value]], Any], list[Array]]:
-    """The arrays, and the function of their Values. Numbers reach it as they are."""
-
-    _rows.refresh_all()
-
-    def call(values: list[Value]) -> Any:
-        remaining = iter(values)
-        given = [x if is_number(x) else next(remaining) for x in arguments]
-        with UserFunction(function, given) as traced:
-            if hasattr(values[0], "_home"):
-                traced.refuse_unread_rebindings()
-            return function(*given)
-
-    return call, as_operands(*(x for x in arguments if not is_number(x)))
 
 
 def _as_tuple(result: Any) -> tuple[Any, ...]:
@@ -39,47 +26,41 @@ def _as_tuple(result: Any) -> tuple[Any, ...]:
 
 
 def map(function: Function, /, *arguments: ArrayLike) -> Any:
-    """`function` of each element of the broadcast arguments: an array, or a tuple if it returns one."""
-    call, arrays = _bind(function, arguments)
-    is_tuple = False
+    """`function` of each element of the broadcast arguments: an array, or a tuple or record if it returns one."""
+    _rows.refresh_all()
+    parameters, results = Parameters(arguments), Results()
 
     def body(values: list[Value]) -> list[Value]:
-        nonlocal is_tuple
-        result = call(values)
-        if result is None:
-            raise TypeError("map: the function must return a Value, a number or a tuple; or use for_each")
-        is_tuple = isinstance(result, (tuple, list))
-        return [Value(x) for x in _as_tuple(result)]
+        return attempts.run(function, lambda _: parameters.bound(values, False), results.flattened)
 
-    results = _core.map(body, arrays)
-    return tuple(results) if is_tuple else results[0]
+    return results.rebuilt(_core.map(body, parameters.arrays))
 
 
 def for_each(function: Function, /, *arguments: ArrayLike) -> None:
     """Runs `function` for each element. An argument that it changes, by `+=` or `assign`, is written."""
-    discarded = []
+    discarded = set()
     for x in arguments:
         if isinstance(x, Array):
-            discarded.append(sys.getrefcount(x) <= _temporaries.IN_STARRED and _temporaries.is_unnamed(x))
-        elif not is_number(x):
+            if sys.getrefcount(x) <= _temporaries.IN_STARRED and _temporaries.is_unnamed(x):
+                discarded.add(id(x))
+        elif not (isinstance(x, ArrayOf) or is_number(x) or is_record(x)):
             raise TypeError(
                 f"for_each: a write to a copy of a {type(x).__name__} would be lost; pass an Array"
             )
-    call, arrays = _bind(function, arguments)
+    _rows.refresh_all()
+    parameters = Parameters(arguments)
 
     def body(homes: list[Value]) -> list[Value]:
-        parameters = [Value(home) for home in homes]
-        for parameter, home in zip(parameters, homes, strict=True):
-            parameter._home = home
-        call(parameters)
+        def given(traced: UserFunction) -> list[Any]:
+            traced.arguments = parameters.bound(homes, True)
+            traced.refuse_unread_rebindings()
+            return traced.arguments
+
+        attempts.run(function, given, lambda _: parameters.write_records())
         return []
 
-    _core.for_each(body, arrays, discarded)
-
-
-def atomic_add(place: Value, amount: Any, /) -> Value:
-    """Adds to `table[i]` in one indivisible step, and gives the old value."""
-    return _core.atomic_add(place, amount)
+    discarded |= parameters.temporaries
+    _core.for_each(body, parameters.arrays, [id(x) in discarded for x in parameters.arrays])
 
 
 def check(condition: Any, message: str, /) -> None:
@@ -108,8 +89,10 @@ def _combining(
 
     def body(values: list[Value]) -> list[Value]:
         left, right = tuple(values[: len(arrays)]), tuple(values[len(arrays) :])
-        with UserFunction(function, [left, right] if is_tuple else values):
-            results = function(left, right) if is_tuple else (function(*values),)
+        given = [left, right] if is_tuple else values
+        return attempts.run(function, lambda _: given, lambda result: stored(result if is_tuple else (result,)))
+
+    def stored(results: Sequence[Any]) -> list[Value]:
         for result, array in zip(results, arrays, strict=True):
             _core.expect_storable(array.dtype, result, operation)
         return [Value(result, array.dtype) for result, array in zip(results, arrays, strict=True)]

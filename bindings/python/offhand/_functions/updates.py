@@ -4,69 +4,32 @@ the array behind a parameter of for_each. One that was meant to reach a caller, 
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Callable
-from functools import cached_property, partial
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from .. import _core
-from .._base import Value
+from .._base import Small, Value
 from .._errors import Error
-from .bytecode import Use, bytecode_of, unread_rebindings
-from .captures import Captures
+from .bytecode import Use, bytecode_of, update_at
+from .user_function import thread
 
-
-class UserFunction:
-    """The function that is being traced on this thread, as a context manager."""
-
-    _open = threading.local()
-
-    def __init__(self, function: Callable[..., Any], arguments: list[Any]) -> None:
-        self.function, self.arguments = function, arguments
-        self.updated: set[tuple[FrameType, str]] = set()
-
-    def __enter__(self) -> UserFunction:
-        self._open.function = self
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._open.function = None
-        self.updated.clear()
-
-    @classmethod
-    def current(cls) -> UserFunction | None:
-        return getattr(cls._open, "function", None)
-
-    @cached_property
-    def code(self) -> CodeType | None:
-        function: Any = self.function
-        while isinstance(function, partial) or hasattr(function, "__wrapped__"):
-            function = function.func if isinstance(function, partial) else function.__wrapped__
-        return getattr(function if hasattr(function, "__code__") else function.__call__, "__code__", None)
-
-    @cached_property
-    def outside(self) -> set[int]:
-        """The ids of what outlives the call: all that the function reaches, as against what it makes."""
-        return Captures(self.function).seen
-
-    def home_of(self, parameter: str) -> Value | None:
-        import inspect  # slow to import
-
-        bound = inspect.signature(self.function).bind_partial(*self.arguments).arguments
-        return getattr(bound.get(parameter), "_home", None)
-
-    def refuse_unread_rebindings(self) -> None:
-        for name in unread_rebindings(self.code) if self.code else ():
-            if self.home_of(name) is not None:
-                raise Error(rebound_parameter(name))
-
-
-def rebound_parameter(name: str) -> str:
-    return (
-        f"for_each: `{name} = ...` only rebinds the name, and its new value is never used; to write the "
-        f"array, use {name}.assign(...) or +="
-    )
+_KINDS_RISING = "buifc"
+# The registry's name for each of Python's operators.
+OPERATIONS = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "remainder",
+    "pow": "pow",
+    "and": "bitwise_and",
+    "or": "bitwise_or",
+    "xor": "bitwise_xor",
+    "lshift": "bitwise_left_shift",
+    "rshift": "bitwise_right_shift",
+}
 
 
 def _lost_update(name: str, frame: FrameType) -> str:
@@ -82,7 +45,7 @@ def expect_use(x: Value, complaint: str) -> Value:
     watched = _core.new_variable(False, x.dtype)
     _core.assign_variable(watched, x)
     _core.expect_use(watched, complaint)
-    return watched
+    return _core.as_weak(watched, True) if _core.is_weak(x) else watched
 
 
 def _owner_of(name: str, frame: FrameType) -> FrameType:
@@ -102,11 +65,42 @@ def _is_meant_for_others(store: Use, frame: FrameType) -> bool:
     return is_borrowed and not bytecode.may_be_read(store)
 
 
-def update_value(old: Value, new: Value, frame: FrameType) -> Value:
+def is_private(store: Use | None, frame: FrameType) -> bool:
+    """Whether the update of a number that writes no array can be meant only for its own target."""
+    if store is None:
+        return True
+    function = bytecode_of(frame.f_code)
+    is_output = store.name in function.parameters and not function.returns_something
+    return not (is_output or store.name in frame.f_code.co_freevars or _is_meant_for_others(store, frame))
+
+
+def update_in_place(
+    old: Value, operate: Callable[[Any, Any], Any], other: Any, frame: FrameType, is_statement: bool, store: Use | None
+) -> Any:
     """The result of the in-place operator that `frame` is applying to `old`."""
-    traced = UserFunction.current()
-    is_statement, store = bytecode_of(frame.f_code).update_at(frame)
-    home: Value | None = getattr(old, "_home", None)
+    is_place = old._origin == "place"
+    if is_place:
+        _core.reload_on_read(old)
+    new = _core.update_number(_core.op_code(OPERATIONS[operate.__name__.rstrip("_")]), old, other)
+    if new is NotImplemented:
+        new = operate(old, other)
+    if isinstance(new, Value) and new.dtype.kind == old.dtype.kind:
+        new = new if new.dtype is old.dtype or _core.is_weak(old) else _core.new_variable(new, old.dtype)
+    elif is_place or old._has_home:
+        if isinstance(new, Small) or _KINDS_RISING.index(new.dtype.kind) > _KINDS_RISING.index(old.dtype.kind):
+            raise TypeError(
+                f"{operate.__name__}: the result is {new!r}, which cannot be stored in place in {old.dtype}; "
+                "convert with astype"
+            )
+        new = _core.new_variable(new, old.dtype)
+    if is_place:
+        return _assigned(old, new)
+    return _delivered(old, new, frame, is_statement, store) if isinstance(new, Value) else new
+
+
+def _delivered(old: Value, new: Value, frame: FrameType, is_statement: bool, store: Use | None) -> Value:
+    traced = thread.traced
+    home = old._home if old._has_home else None
     if traced is None or not is_statement:  # as in operator.iadd(x, 1), which has no name to rebind
         return new if home is None else _assigned(old, new)
     if store is None:
@@ -115,13 +109,15 @@ def update_value(old: Value, new: Value, frame: FrameType) -> Value:
     name, owner = store.name, _owner_of(store.name, frame)
     function = bytecode_of(owner.f_code)
     is_parameter = name in function.parameters
-    if is_parameter and owner.f_code is traced.code:
-        is_own = home is not None and (not function.is_rebound(name) or traced.home_of(name) is home)
+    if is_parameter and traced.is_running(owner.f_code):
+        is_own = home is not None and (
+            not function.is_rebound(name) or getattr(traced.argument_of(name), "_home", None) is home
+        )
         if is_own or home is None:
             return _written(old, new) if is_own else new
     if _is_meant_for_others(store, frame):
         raise Error(_lost_update(name, frame))
-    if is_parameter and not function.returns_something and owner.f_code is not traced.code:
+    if is_parameter and not function.returns_something and not traced.is_running(owner.f_code):
         if home is not None and (owner is not frame or sum(x is old for x in frame.f_locals.values()) > 1):
             return _written(old, new)
         if home is not None:
@@ -149,7 +145,7 @@ def _written(old: Value, new: Value) -> Value:
 def rebinds_scalar() -> bool:
     """For an in-place operator on what NumPy would give as a scalar: whether it makes a new one."""
     frame = sys._getframe(1)
-    _, store = bytecode_of(frame.f_code).update_at(frame)
+    _, store = update_at(frame)
     if store is not None and _is_meant_for_others(store, frame):
         raise Error(_lost_update(store.name, frame))
     # A user function cannot change a captured one, and must not seem to.

@@ -7,36 +7,32 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .. import _core
-from .._base import DTypeLike, user_position
+from .. import _core, _operations
+from .._base import DTypeLike
 from .._dtypes import as_dtype, result_type, warn_of_complex
+from .._errors import NotOnHostError
 from .._numpy import dispatch
 from .._numpy.elementwise import round
-from .._operations import imag, real
+from .._operations import conj, imag, isfinite, real, trunc
 from . import updates
+from .bytecode import ORIGINALS, update_at
 
-_KINDS_RISING = "buifc"
+_NO_SOURCE = "and Offhand has no source for this code, from which to rewrite it. Define it in a file or a notebook, or"
 
 
 def _in_place(operate: Callable[[Any, Any], Any]) -> Callable[[Value, Any], Any]:
     def update(self: Value, other: Any, /) -> Any:
-        is_place = getattr(self, "_origin", None) == "place"
-        if is_place:
-            _core.reload_on_read(self)
-        result = operate(self, other)
-        if _KINDS_RISING.index(result.dtype.kind) > _KINDS_RISING.index(self.dtype.kind):
-            raise TypeError(
-                f"{operate.__name__}: the result is {result.dtype}, which cannot be stored in place in "
-                f"{self.dtype}; convert with astype"
-            )
-        if is_place:
-            self.assign(result)
-            return self
-        return updates.update_value(
-            self, result if result.dtype is self.dtype else Value(result, self.dtype), sys._getframe(1)
-        )
+        frame = sys._getframe(1)
+        return updates.update_in_place(self, operate, other, frame, *update_at(frame))
 
     return update
+
+
+def _is_rewritten_caller() -> bool:
+    frame = sys._getframe(2)
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("offhand."):
+        frame = frame.f_back
+    return id(frame.f_code) in ORIGINALS
 
 
 class Value(_core.ValueBase):
@@ -45,9 +41,8 @@ class Value(_core.ValueBase):
     As with a Python number, `=` and `+=` give one name a new value. `assign` changes it under every name.
     """
 
-    __slots__ = ("_home", "_origin", "_twins")
-    _home: Value  # for a parameter of for_each, the variable that is written to its array
-    _origin: str
+    __slots__ = ("_twins", "_written")
+    _written: Value
     _twins: list[Value]  # it and its stand-ins in the open loops, which `assign` keeps equal
 
     def __new__(cls, x: Any = 0.0, dtype: DTypeLike = None) -> Value:
@@ -55,9 +50,23 @@ class Value(_core.ValueBase):
             warn_of_complex(result_type(x), as_dtype(dtype))
         return _core.new_variable(x, result_type(x) if dtype is None else as_dtype(dtype))
 
+    @property
+    def _home(self) -> Value:
+        """For a parameter of for_each, the variable that is written to its array."""
+        return self._written
+
+    @_home.setter
+    def _home(self, home: Value) -> None:
+        self._written, self._has_home = home, True
+
+    @_home.deleter
+    def _home(self) -> None:
+        del self._written
+        self._has_home = False
+
     def assign(self, x: Any, /) -> None:
         """Sets this variable; on `table.at(i)`, stores to the table."""
-        origin = getattr(self, "_origin", None)
+        origin = self._origin
         if origin == "load":
             raise TypeError(
                 "assign: table[i] is a loaded copy; to store, write table[i] = x or table.at(i).assign(x), "
@@ -68,7 +77,7 @@ class Value(_core.ValueBase):
             return _core.reload_on_read(self)
         for variable in getattr(self, "_twins", (self,)):
             _core.assign_variable(variable, x)
-        if hasattr(self, "_home"):
+        if self._has_home:
             _core.assign_variable(self._home, self)
 
     def __setitem__(self, key: Any, x: Any) -> None:
@@ -79,6 +88,21 @@ class Value(_core.ValueBase):
     def astype(self, dtype: DTypeLike, /) -> Value:
         """A new variable of another type."""
         return Value(self, dtype)
+
+    def view(self, dtype: DTypeLike, /) -> Value:
+        """The same bits, as another type of the same size."""
+        return _operations.bit_cast(self, dtype)  # type: ignore[return-value]
+
+    def conjugate(self) -> Value:
+        return conj(self)
+
+    conj = conjugate
+
+    def bit_count(self) -> Value:
+        return _core.as_weak(Value(_operations.bitwise_count(self), int), True)
+
+    def is_integer(self) -> Value:
+        return isfinite(self) & (self == trunc(self))
 
     def copy(self) -> Value:
         """A new variable that starts as this one."""
@@ -120,32 +144,37 @@ class Value(_core.ValueBase):
     __ilshift__ = _in_place(operator.lshift)
     __irshift__ = _in_place(operator.rshift)
 
-    def _as_loaded(self) -> Value:
-        self._origin = "load"
-        return self
-
     def _as_place(self) -> Value:
         self._origin = "place"
         return self
 
     def __bool__(self) -> NoReturn:
-        raise TypeError(
-            "a Value is not known on the host, so `if`, `while`, `and`, `or`, `not`, min and max cannot test "
-            "it; write oh.where(condition, x, y), oh.when(condition, then, otherwise), "
+        if _is_rewritten_caller():
+            raise NotOnHostError(
+                "a Value is not known on the host, so a comprehension's filter, a generator function or a library's "
+                "own code cannot test it; write a `for` statement with an `if`, or oh.where(condition, x, y)"
+            )
+        raise NotOnHostError(
+            f"a Value is not known on the host, {_NO_SOURCE} in place of `if`, `while`, `and`, `or`, `not`, min and "
+            "max write oh.where(condition, x, y), oh.when(condition, then, otherwise), "
             "oh.loop_while(condition, body), &, |, ~, oh.minimum or oh.maximum"
         )
 
     def __index__(self) -> NoReturn:
-        raise TypeError(
-            "a Value is not known on the host, so it cannot be a Python number; write oh.sqrt(x) for "
-            "math.sqrt(x), x.astype(int) for int(x), oh.loop(n, body) for range(n), and index an Offhand "
-            "array"
+        if _is_rewritten_caller():
+            raise NotOnHostError(
+                "a Value is not known on the host, so it cannot be the size of a list or an array, or go to a "
+                "library's own code; to index a table, convert that with oh.asarray before the call"
+            )
+        raise NotOnHostError(
+            f"a Value is not known on the host, {_NO_SOURCE} write oh.sqrt(x) for math.sqrt(x), x.astype(int) for "
+            "int(x), oh.loop(n, body) for range(n), and index an Offhand array"
         )
 
     __int__ = __float__ = __complex__ = __index__
 
     def __format__(self, specification: str) -> NoReturn:
-        raise TypeError('a Value is not known on the host; write oh.print("x = {}", x)')
+        raise NotOnHostError('a Value is not known on the host; write print(f"x = {x}") or oh.print("x = {}", x)')
 
     def __repr__(self) -> str:
         return f"Value({self.dtype})"
@@ -154,7 +183,7 @@ class Value(_core.ValueBase):
         return f"<{self!r}, which only oh.print can show>"
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NoReturn:
-        raise TypeError(
+        raise NotOnHostError(
             "a Value is not known on the host, so NumPy cannot use it; to index a table, convert that with "
             "oh.asarray before the call"
         )
@@ -175,13 +204,13 @@ class Local:
 
     def at(self, index: Value | int, /) -> Value:
         """An element, as a place that `assign` stores to."""
-        return _core.load_local(self._handle, index, user_position())._as_place()
+        return self[index]._as_place()
 
     def __getitem__(self, index: Value | int) -> Value:
-        return self.at(index)._as_loaded()
+        return _core.load_local(self._handle, index, self.size)
 
     def __setitem__(self, index: Value | int, x: Any) -> None:
-        self.at(index).assign(x)
+        _core.store_at(self[index], x)
 
     def __len__(self) -> int:
         return self.size

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from .. import _core, _indexing
-from .._base import NUMBERS, Array, Value, namespace
+from .._base import NUMBERS, Array, Small, Value, namespace
 from .._dtypes import DType, as_dtype, bfloat16, result_type
 from .._making import cast
 from .extras import EXTRAS
@@ -99,7 +99,7 @@ def _missing(name: str) -> TypeError:
 def _has_own_dispatch(kind: type) -> bool:
     """As a wrapper with labels or units has, which knows better what to do."""
     return hasattr(kind, "__array_ufunc__") and not issubclass(
-        kind, (Array, Value, sys.modules["numpy"].ndarray)
+        kind, (Array, Small, Value, sys.modules["numpy"].ndarray)
     )
 
 
@@ -108,6 +108,8 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...], options: dic
     target = out[0] if isinstance(out, tuple) else out
     if target is None:
         return function(*arguments, **options)
+    if isinstance(target, Small):
+        return target.update(function(*arguments, **options), "out")
     if not isinstance(target, Array):
         raise TypeError("writing to a NumPy array would download an Offhand one; write numpy.asarray(x)")
     if _core.is_scalar(target):
@@ -163,4 +165,6 @@ def array_function(self: Any, function: Any, types: Any, arguments: Any, options
     name = function.__name__
     if function.__module__ == "numpy" and (own := _counterpart(name)):
         return _call(own, *_respelled(function, arguments, options))
+    if function.__module__ == "numpy.linalg" and _core.is_tracing() and name in namespace().linalg.__all__:
+        return _call(getattr(namespace().linalg, name), *_respelled(function, arguments, options))
     raise _missing(f"{function.__module__}.{name}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _operations
+from .. import _core, _operations
 from .._base import ArrayLike, Value
 from .._dtypes import iinfo
 from .._making import as_operand
@@ -41,3 +41,8 @@ def isclose(
 ) -> Any:
     """Whether `abs(a - b) <= atol + rtol * abs(b)`."""
     return _operations.isclose(a, b, rtol, atol, equal_nan=equal_nan)
+
+
+def frexp(x: ArrayLike, /) -> tuple[Any, Any]:
+    """The mantissa, from 0.5 to just below 1 in size, and the exponent of two."""
+    return _core.operations.frexp_mantissa(x), _core.operations.frexp_exponent(x)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 
 from .. import _operations
-from .._base import Array, ArrayLike, Shape
+from .._base import Array, ArrayLike, Shape, Value
 from .._errors import ShapeError
 from .._making import as_operands
 
@@ -25,7 +25,7 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Shape] = 2) 
 def dot(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """Sums products over the last axis of `x1` and the last but one, or the only one, of `x2`."""
     left, right = (x1, x2) if isinstance(x1, Array) and isinstance(x2, Array) else as_operands(x1, x2)
-    if left.ndim == 0 or right.ndim == 0:
+    if isinstance(left, Value) or isinstance(right, Value) or left.ndim == 0 or right.ndim == 0:
         return _operations.multiply(left, right)
     if right.ndim <= 2:
         return _operations.matmul(left, right)

@@ -1,0 +1,56 @@
+"""A `range` whose bounds may be Values, and what is computed from one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .. import _core, _operations
+from .._base import Array, Value, user_line
+from .._errors import CodeError
+
+
+def is_traced(x: Any) -> bool:
+    """Whether it is a number that only the device knows."""
+    return isinstance(x, Value) or (isinstance(x, Array) and x.ndim == 0 and _core.is_tracing())
+
+
+def python_int(x: Any) -> Any:
+    return _core.as_weak(_core.new_variable(x, _core.result_type(0)), False) if is_traced(x) else x
+
+
+class Counted:
+    """`item(k)` for each `k` of a range. As the head of a `for`, it can become a loop of the kernel."""
+
+    __slots__ = ("item", "start", "step", "stop")
+
+    def __init__(self, start: Any, stop: Any, step: Any, item: Callable[[Any], Any] | None = None) -> None:
+        self.start, self.stop, self.step, self.item = start, stop, step, item
+
+    def on_host(self) -> range | None:
+        bounds = self.start, self.stop, self.step
+        return None if any(map(is_traced, bounds)) else range(*bounds)
+
+    def mapped(self, function: Callable[[Any], Any]) -> Counted:
+        item = self.item
+        return Counted(self.start, self.stop, self.step, (lambda k: function(item(k))) if item else function)
+
+    def count(self) -> Any:
+        if (known := self.on_host()) is not None:
+            return len(known)
+        distance = python_int(self.stop) - python_int(self.start)
+        rounds = distance if type(self.step) is int and self.step == 1 else -(-distance // python_int(self.step))
+        return python_int(_operations.maximum(rounds, 0))
+
+    def at(self, position: Any) -> Any:
+        is_plain = type(self.start) is type(self.step) is int and (self.start, self.step) == (0, 1)
+        k = position if is_plain else python_int(self.start) + position * python_int(self.step)
+        return self.item(k) if self.item else k
+
+    def __iter__(self) -> Iterator[Any]:
+        if (known := self.on_host()) is None:
+            raise CodeError(
+                f"{user_line()}: only the device knows how long this is, so it cannot become a list; write "
+                "a `for` statement, or sum, min, max, any or all of a generator"
+            )
+        return map(self.item, known) if self.item else iter(known)

@@ -1,0 +1,1 @@
+"""Plain Python in a user function: its control flow is rewritten into calls, which trace it."""

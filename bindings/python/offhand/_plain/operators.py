@@ -1,0 +1,190 @@
+"""The operators that rewritten code calls: `+=` and its kin, `in`, comparisons of tuples, and subscripts."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from .. import _core, _dtypes
+from .._base import NUMBERS, Array, Small, Value, user_line, user_position
+from .._errors import NotOnHostError
+from .._functions import updates
+from .._functions.bytecode import Use, bytecode_of
+from .._functions.changes import changing, resizing
+from .._functions.counted import Counted, is_traced, python_int
+from .._functions.records import paired
+from .._functions.user_function import Unrolls, thread
+from .._functions.values import Local
+from .._small.array import MOST_ELEMENTS, SmallArray, as_small
+from .._small.elements import ArrayOf
+from .branches import select
+
+_NAMES_OF_NODES = {"Mult": "mul", "Div": "truediv", "MatMult": "matmul"}
+_ON_DEVICE = (Array, Small, Value, Local, ArrayOf)
+
+
+class Wide(int):
+    """A Python int that stays int64 beside narrower integers, for the length of one assignment."""
+
+    __slots__ = ()
+
+
+def _keeping_width(name: str) -> Callable[[int, Any], Any]:
+    return lambda self, other: widened(getattr(int, name)(self, other))
+
+
+for _name in ("add", "sub", "mul", "floordiv", "mod", "and", "or", "xor", "lshift", "rshift"):
+    for _form in (f"__{_name}__", f"__r{_name}__"):
+        setattr(Wide, _form, _keeping_width(_form))
+
+
+def widened(x: Any) -> Any:
+    return Wide(x) if type(x) is int and thread.traced is not None else x
+
+
+def settled(x: Any) -> Any:
+    return int(x) if type(x) is Wide else x
+
+
+def counted(x: Any) -> Any:
+    """Python adds comparisons as 0 and 1, where NumPy takes `+` for `or`."""
+    if isinstance(x, Value):
+        return python_int(x) if x.dtype is _dtypes.bool else x
+    return int(x) if type(x) is bool else x
+
+
+class Update:
+    """An augmented assignment."""
+
+    def __init__(self, node: str, target: str, line: int, callee: Callable[[Any], Any]) -> None:
+        name = _NAMES_OF_NODES.get(node, node.removeprefix("Bit").lower())
+        self.operate, self.in_place = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
+        self.method, self.code = f"__i{name}__", _core.op_code(updates.OPERATIONS.get(name, "add"))
+        self.target, self.line, self.callee = target, line, callee
+        self.store: Use | None = None
+        self.is_private = False  # whether only its target can be meant, which is known after its first run
+
+    def apply(self, old: Any, other: Any) -> Any:
+        if self.is_private and (new := _core.update_number(self.code, old, other)) is not NotImplemented:
+            return new
+        if isinstance(old, Value) and self.method != "__imatmul__":
+            frame = sys._getframe(1)
+            self.store = self.store or bytecode_of(frame.f_code).update_of(self.target, self.line)
+            self.is_private = updates.is_private(self.store, frame)
+            return updates.update_in_place(old, self.operate, other, frame, True, self.store)
+        if type(old) in NUMBERS:
+            is_wide = type(old) is int and isinstance(other, Value)
+            return self.operate(Wide(old) if is_wide else old, other)
+        if thread.traced is None or isinstance(old, Small):
+            return self.in_place(old, other)
+        if is_traced(old) and _core.is_scalar(old) and self.target in sys._getframe(1).f_code.co_varnames:
+            return self.operate(old, other)
+        if isinstance(old, list):
+            resizing(old, f"`{self.target}`'s update")
+        elif (method := getattr(type(old), self.method, None)) and not isinstance(old, Array):
+            result = self.callee(method)(changing(old, self.target), other)
+            return self.operate(old, other) if result is NotImplemented else result
+        return self.in_place(old, other)
+
+
+def _holds_values(x: Any) -> bool:
+    return is_traced(x) or (isinstance(x, (tuple, list)) and any(map(_holds_values, x)))
+
+
+def _ordered(relation: Callable[[Any, Any], Any], pairs: Sequence[tuple[Any, Any]], if_equal: bool) -> Any:
+    result: Any = if_equal
+    for left, right in reversed(pairs):
+        is_equal = related(operator.eq, left, right)
+        differing = relation is operator.ne if relation in (operator.eq, operator.ne) else related(relation, left, right)
+        result = select(is_equal, result, differing)
+    return result
+
+
+def related(relation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    """Tuples, lists and dataclasses compare item by item, until one differs."""
+    if isinstance(left, (tuple, list)):
+        is_alike = isinstance(right, tuple if isinstance(left, tuple) else list)
+        if is_alike and _holds_values([left, right]):
+            return _ordered(relation, list(zip(left, right, strict=False)), relation(len(left), len(right)))
+    elif type(left) is type(right) and hasattr(left, "__dataclass_fields__"):
+        method = getattr(type(left), "__eq__" if relation is operator.ne else f"__{relation.__name__}__")
+        is_generated = getattr(getattr(method, "__code__", None), "co_filename", "") == "<string>"
+        fields, pairs = left.__dataclass_fields__, paired(left, right) or {}
+        compared = [pairs[name] for name, field in fields.items() if field.compare and name in pairs]
+        if is_generated and _holds_values(compared):
+            return _ordered(relation, compared, relation(0, 0))
+    return relation(left, right)
+
+
+def is_in(x: Any, container: Any) -> Any:
+    if isinstance(container, (range, Counted)) and (is_traced(x) or isinstance(container, Counted)):
+        offset, step = x - container.start, container.step
+        is_within = select(step > 0, (offset >= 0) & (x < container.stop), (offset <= 0) & (x > container.stop))
+        return is_within & (offset % step == 0)
+    is_listed = isinstance(container, (tuple, list, set, frozenset, dict, SmallArray, Local))
+    if not (is_listed and (_holds_values([x, container]) or isinstance(container, _ON_DEVICE))):
+        return x in container
+    return reduce(operator.or_, (related(operator.eq, x, each) for each in container), False)
+
+
+def _position_in(container: Any, key: Value) -> Value:
+    if _core.host_range(key) is not None:
+        raise Unrolls
+    if not 0 < len(container) <= MOST_ELEMENTS:
+        raise NotOnHostError(
+            f"{user_line()}: a Value can index a {type(container).__name__} of 1 to {MOST_ELEMENTS} items, but this "
+            f"one has {len(container)}; convert it with oh.asarray before the call"
+        )
+    return _core.checked_position(key, len(container))
+
+
+def computed_item(container: Any, key: Any) -> Any:
+    """`container[key]`, where the key is a Value or a tuple. What the host holds is chosen from by selections."""
+    if hasattr(container, "flat") and _holds_values(key):
+        keys = key if isinstance(key, tuple) else (key,)
+        if any(_core.host_range(each) is not None for each in keys):
+            raise Unrolls
+        return as_small(container)[key] if container.size <= MOST_ELEMENTS else container[key]
+    if isinstance(container, dict) and isinstance(key, Value) and container:
+        if _core.host_range(key) is not None:
+            raise Unrolls
+        _core.check(is_in(key, container), "KeyError", user_position())
+        options = list(container.items())
+    elif isinstance(container, (tuple, list)) and isinstance(key, Value):
+        key, options = _position_in(container, key), list(enumerate(container))
+    else:
+        return container[key]
+    return reduce(lambda chosen, option: select(key == option[0], option[1], chosen), options[1:], options[0][1])
+
+
+class _Items:
+    """A list, or an object of the user's, as the target of a store."""
+
+    def __init__(self, owner: Any, callee: Callable[[Any], Any]) -> None:
+        self.owner, self.callee = owner, callee
+
+    def __getitem__(self, key: Any) -> Any:
+        return _core.item_of(self.owner, key)
+
+    def __setitem__(self, key: Any, x: Any) -> None:
+        if not isinstance(self.owner, list):
+            self.callee(self.owner.__setitem__)(key, x)
+        elif isinstance(key, Value):
+            position = _position_in(self.owner, key)
+            self.owner[:] = [select(position == at, x, old) for at, old in enumerate(self.owner)]
+        else:
+            self.owner[key] = x
+
+    def __delitem__(self, key: Any) -> None:
+        resizing(self.owner, "`del`")
+        del self.owner[key]
+
+
+def storing(owner: Any, name: str, is_reset: bool, callee: Callable[[Any], Any]) -> Any:
+    if isinstance(owner, _ON_DEVICE) or thread.traced is None or not hasattr(owner, "__setitem__"):
+        return owner
+    changing(owner, name, is_reset)
+    return owner if isinstance(owner, dict) or hasattr(owner, "flat") else _Items(owner, callee)

@@ -1,0 +1,1 @@
+"""Small arrays: vectors and matrices of Values, inside a user function."""
