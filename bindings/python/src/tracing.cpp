@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <offhand/detail/combining.hpp>
+#include <offhand/detail/function/reuse.hpp>
 
 #include "elementwise.hpp"
 #include "tables.hpp"
@@ -55,23 +56,33 @@ std::vector<Operand> operands_of(const nb::tuple& objects, const char* operation
   return operands;
 }
 
+using Arrays = std::vector<AnyArray>;
+
+struct Kept {
+  std::shared_ptr<const KeptTrace> trace;
+};
+
+nb::object newly_kept(const Reuse& reuse, const Kept* before) {
+  const bool is_new = reuse.trace != nullptr && (before == nullptr || before->trace != reuse.trace);
+  return is_new ? nb::cast(Kept{reuse.trace}) : nb::none();
+}
+
 void bind_calls(nb::module_& module) {
   module.def("is_tracing", is_tracing);
-  module.def(
-      "map",
-      [](nb::handle body, const std::vector<AnyArray>& arrays) {
-        return map_arrays(std::vector<Operand>(arrays.begin(), arrays.end()), PythonBody{body});
-      },
-      WithoutGil());
-  module.def(
-      "for_each",
-      [](nb::handle body, const std::vector<AnyArray>& arrays, const std::vector<bool>& discarded) {
-        std::vector<Operand> operands(arrays.begin(), arrays.end());
-        for (std::size_t which = 0; which < operands.size(); ++which)
-          operands[which].is_discarded = discarded[which];
-        for_each_element(operands, [&](AnyValues values) { PythonBody{body}(values); });
-      },
-      WithoutGil());
+  nb::class_<Kept>(module, "KeptTrace");  // NOLINT(bugprone-unused-raii)
+  module.def("map", [](nb::handle body, const Arrays& arrays, const Arrays& captured, const Kept* kept) {
+    Reuse reuse{captured, kept != nullptr ? kept->trace : nullptr};
+    const std::vector<Operand> operands(arrays.begin(), arrays.end());
+    Arrays results = unlocked([&] { return map_arrays(operands, PythonBody{body}, reuse); });
+    return nb::make_tuple(std::move(results), newly_kept(reuse, kept));
+  }, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("for_each", [](nb::handle body, const Arrays& arrays, const std::vector<bool>& discarded, const Arrays& captured, const Kept* kept) {
+    Reuse reuse{captured, kept != nullptr ? kept->trace : nullptr};
+    std::vector<Operand> operands(arrays.begin(), arrays.end());
+    for (std::size_t which = 0; which < operands.size(); ++which) operands[which].is_discarded = discarded[which];
+    unlocked([&] { for_each_element(operands, [&](AnyValues values) { PythonBody{body}(values); }, reuse); });
+    return newly_kept(reuse, kept);
+  }, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   define(module, "reduce_with",
          [](nb::handle body, const std::vector<Scalar>& identities, const std::vector<AnyArray>& arrays,
             const Axes& axes, bool keepdims) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "exec/exec.hpp"
+#include "ops/functions/kept_trace.hpp"
 #include "ops/functions/nan_trap.hpp"
 #include "ops/functions/tracing.hpp"
 #include "trace/atomic_updates.hpp"
@@ -51,6 +52,8 @@ class Invocation {
     for (graph::View& input : recorded_.inputs)
       input.layout = graph::broadcast(input.layout, recorded_.domain);
   }
+
+  Operands arguments() const { return arguments_; }
 
   AnyValues declare_arguments(trace::Tracer& tracer) {
     for (std::size_t which = 0; which < arguments_.size(); ++which) {
@@ -181,30 +184,40 @@ class Invocation {
   graph::Operation recorded_;
 };
 
-std::vector<AnyArray> trace_map(Invocation invocation, Body body) {
-  trace::Trace trace;
-  {
+std::vector<AnyArray> trace_map(Invocation invocation, Body body, detail::Reuse* reuse = nullptr) {
+  const Traced traced = trace_or_reuse(invocation.arguments(), reuse, [&] {
     trace::Tracer tracer;
-    trace = finish_with_results(tracer, body(invocation.declare_arguments(tracer)));
-  }
-  return invocation.record(trace);
+    return Traced{finish_with_results(tracer, body(invocation.declare_arguments(tracer)))};
+  });
+  return invocation.record(traced.trace);
 }
 
-void trace_for_each(Invocation invocation, Callback<void(AnyValues)> body) {
-  trace::Trace trace;
-  std::vector<int> assigned;
-  {
+void trace_for_each(Invocation invocation, Callback<void(AnyValues)> body, detail::Reuse* reuse = nullptr) {
+  const Traced traced = trace_or_reuse(invocation.arguments(), reuse, [&] {
     trace::Tracer tracer;
     const AnyValues variables = invocation.declare_arguments(tracer);
     body(variables);
     if (std::ranges::any_of(tracer.early_results, [](const auto& early) { return !early.results.empty(); }))
       throw Error("return_if: a function for for_each has no result; write return_if(condition)");
-    assigned = invocation.find_assigned(tracer);
+    std::vector<int> assigned = invocation.find_assigned(tracer);
     std::vector<AnyValue> results;
     for (const int which : assigned) results.push_back(variables[which]);
-    trace = tracer.finish(results);
-  }
-  invocation.write(trace, assigned);
+    return Traced{tracer.finish(results), std::move(assigned)};
+  });
+  invocation.write(traced.trace, traced.assigned);
+}
+
+std::vector<AnyArray> map_users(Operands arguments, Body body, detail::Reuse* reuse) {
+  const NanTrap trap;
+  std::vector<AnyArray> results = trace_map({arguments, "map", true}, body, reuse);
+  trap.spring();
+  return results;
+}
+
+void for_each_users(Operands arguments, Callback<void(AnyValues)> body, detail::Reuse* reuse) {
+  const NanTrap trap;
+  trace_for_each({arguments, "for_each", true}, body, reuse);
+  trap.spring();
 }
 
 }  // namespace
@@ -230,17 +243,12 @@ void for_each(Operands arguments, Callback<void(AnyValues)> body, const char* op
 
 namespace offhand::detail {
 
-std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body) {
-  const ops::NanTrap trap;
-  std::vector<AnyArray> results = ops::trace_map({arguments, "map", true}, body);
-  trap.spring();
-  return results;
-}
+std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body) { return ops::map_users(arguments, body, nullptr); }
 
-void for_each_element(Operands arguments, Callback<void(AnyValues)> body) {
-  const ops::NanTrap trap;
-  ops::trace_for_each({arguments, "for_each", true}, body);
-  trap.spring();
-}
+std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body, Reuse& reuse) { return ops::map_users(arguments, body, &reuse); }
+
+void for_each_element(Operands arguments, Callback<void(AnyValues)> body) { ops::for_each_users(arguments, body, nullptr); }
+
+void for_each_element(Operands arguments, Callback<void(AnyValues)> body, Reuse& reuse) { ops::for_each_users(arguments, body, &reuse); }
 
 }  // namespace offhand::detail

@@ -67,7 +67,7 @@ def changing(owner: T, name: str, is_reset: bool = False, key: str | None = None
         if is_reset and traced.since < 0:
             traced.reset.add((id(owner), key))
     traced.touch(owner)
-    for other in traced.aliases.pop(id(owner), ()):
+    for other in traced.aliases_of(owner):
         reason = (
             f"`{name}` is another object in some elements or rounds, and a change to one cannot reach the "
             "other; copy it where it is assigned, with .copy() or copy.copy"
@@ -77,7 +77,6 @@ def changing(owner: T, name: str, is_reset: bool = False, key: str | None = None
         traced.touch(other)
         for key, x in contents_of(other).items():
             put(other, key, (Unset(reason),) * len(x) if isinstance(other, Small) else Unset(reason))
-        traced.aliases[id(other)] = [each for each in traced.aliases.get(id(other), ()) if each is not owner]
     return owner
 
 

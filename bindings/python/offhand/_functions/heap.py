@@ -30,6 +30,10 @@ def contents_of(owner: Any) -> Contents:
     return {**getattr(owner, "__dict__", {}), **slots}
 
 
+def is_unchanged(before: Contents, after: Contents) -> bool:
+    return before is after or (before.keys() == after.keys() and all(x is after[key] for key, x in before.items()))
+
+
 def put(owner: Any, key: Any, x: Any) -> None:
     if isinstance(owner, (list, dict)):
         owner[key] = x
@@ -56,7 +60,9 @@ class Heap:
         self.clock = 0  # It ticks at each snapshot.
         self.touched: dict[int, tuple[Any, Contents]] = {}  # with what each held before its first change
         self.births: dict[int, tuple[Any, int]] = {}
-        self.aliases: dict[int, list[Any]] = {}  # For some elements, these are one object.
+        # A copy that stands for one of several objects has their ids, and its own, as its sources.
+        self.sources: dict[int, set[int]] = {}
+        self.standing_for: dict[int, list[Any]] = {}
 
     def birth_of(self, owner: Any) -> int:
         """-1 if the function was not seen to make it."""
@@ -84,7 +90,14 @@ class Heap:
 
     def link(self, copy: Any, originals: list[Any]) -> None:
         self.births[id(copy)] = copy, self.clock
-        self.aliases[id(copy)] = list(originals)
-        for original in originals:
-            self.aliases.setdefault(id(original), []).append(copy)
-            self.births.setdefault(id(original), (original, -1))  # so that its id is not used again
+        for x in (copy, *originals):
+            if id(x) not in self.sources:
+                self.sources[id(x)], self.standing_for[id(x)] = {id(x)}, [x]
+        for source in set().union(*(self.sources[id(x)] for x in originals)):
+            self.sources[id(copy)].add(source)
+            self.standing_for[source].append(copy)
+
+    def aliases_of(self, owner: Any) -> list[Any]:
+        """The objects that are this one, for some elements."""
+        found = {id(x): x for source in self.sources.get(id(owner), ()) for x in self.standing_for[source]}
+        return [x for x in found.values() if x is not owner]

@@ -44,6 +44,14 @@ class Parameters:
         elif not is_number(x):
             yield x
 
+    def described(self) -> list[Any]:
+        """All that a trace can see of the arguments."""
+        described: list[Any] = [x.dtype for x in self.arrays]
+        if not self.is_flat:
+            for x in self.arguments:
+                described.append(x if is_number(x) or is_record(x) else getattr(x, "element_shape", None))
+        return described
+
     def bound(self, values: list[Value], writes: bool) -> list[Any]:
         """The arguments, with Values in place of arrays. Numbers stay as they are."""
         if self.is_flat and not writes:
@@ -80,6 +88,9 @@ class Parameters:
 
 
 class Results:
+    layout: Any
+    is_plain = True  # whether it holds no object of which the function may never have named an attribute
+
     def flattened(self, result: Any) -> list[Value]:
         if result is None:
             raise TypeError("map: the function must return a Value, a number or a tuple; or use for_each")
@@ -100,6 +111,7 @@ class Results:
             return SmallArray((), small.shape)
         if (fields := fields_of(x)) is None:
             raise TypeError(f"map: the function must return numbers, small arrays or records of them, but gives {x!r}")
+        self.is_plain &= isinstance(x, (tuple, list, dict)) or hasattr(x, "__dataclass_fields__")
         is_constant = lambda each: not isinstance(x, tuple) and (each is None or isinstance(each, str))  # noqa: E731
         return x, {key: each if is_constant(each) else self._flattened(each) for key, each in fields.items()}
 

@@ -15,6 +15,7 @@ from .._making import as_number, as_operands
 from .._plain import attempts
 from .._small.elements import ArrayOf
 from .parameters import Parameters, Results, is_record
+from .reuse import Reuse
 from .user_function import UserFunction
 from .values import Value
 
@@ -33,7 +34,12 @@ def map(function: Function, /, *arguments: ArrayLike) -> Any:
     def body(values: list[Value]) -> list[Value]:
         return attempts.run(function, lambda _: parameters.bound(values, False), results.flattened)
 
-    return results.rebuilt(_core.map(body, parameters.arrays))
+    reuse = Reuse(function, ["map", *parameters.described()])
+    results.layout = reuse.layout
+    arrays, trace = _core.map(body, parameters.arrays, reuse.captured, reuse.trace)
+    if trace is not None and results.is_plain:
+        reuse.keep(trace, results.layout)
+    return results.rebuilt(arrays)
 
 
 def for_each(function: Function, /, *arguments: ArrayLike) -> None:
@@ -60,7 +66,10 @@ def for_each(function: Function, /, *arguments: ArrayLike) -> None:
         return []
 
     discarded |= parameters.temporaries
-    _core.for_each(body, parameters.arrays, [id(x) in discarded for x in parameters.arrays])
+    reuse = Reuse(function, parameters.described())
+    flags = [id(x) in discarded for x in parameters.arrays]
+    if (trace := _core.for_each(body, parameters.arrays, flags, reuse.captured, reuse.trace)) is not None:
+        reuse.keep(trace, None)
 
 
 def check(condition: Any, message: str, /) -> None:

@@ -12,7 +12,7 @@ from .. import _core
 from .._base import Value
 from .._errors import CodeError
 from .._functions.changes import Unset
-from .._functions.heap import Snapshot, contents_of, overwrite
+from .._functions.heap import Snapshot, contents_of, is_unchanged, overwrite
 from .._functions.records import fields_of, rebuilt
 from .._functions.user_function import UserFunction, host_change, rebound_parameter
 from .._small.array import SmallArray, is_scalar
@@ -31,6 +31,7 @@ class Carried:
         self.owners: dict[int, Any] = {}  # the objects that rounds change in place
         self.ends: dict[Any, list[Any]] = {}  # by the path to a number or an object: what rounds have left there
         self.open: set[int] = set()  # against cycles
+        self.newest: list[Any] = []  # the owners that the last attempt found, of unknown age
         self.attempts = 0
 
     def begin(self) -> None:
@@ -38,6 +39,9 @@ class Carried:
         self.attempts += 1
         self.heads: dict[Any, Any] = {}
         self.kinds: dict[Any, tuple[Any, int | None]] = {}
+
+    def head_objects(self) -> None:
+        """After the heads of the names, which start from the objects as they were."""
         self.contents = {}
         for key, owner in self.owners.items():
             self.traced.touch(owner)
@@ -85,19 +89,11 @@ class Carried:
 
     def end(self, ends: Sequence[tuple[Any, str, Any]]) -> bool:
         """Assigns to the heads what a round left at these paths. False if the round must be traced again."""
-        traced = self.traced
         self.targets: list[Value] = []
         self.sources: list[Any] = []
         self.rebound: list[tuple[Any, Any]] = []
         self.is_stable = True
-        for key, (owner, _) in list(traced.touched.items()):
-            if key not in self.owners and self.attempts == 1 and self._has_changed(owner, self.before):
-                if not isinstance(owner, SmallArray) and traced.outlives_call(owner):
-                    before = traced.contents_at(self.before, owner)
-                    traced.refuse_lasting_changes(owner, before, contents_of(owner))
-                    if before.keys() != contents_of(owner).keys() and self.rounds is None:
-                        continue  # a cache
-                self.owners[key], self.is_stable = owner, False
+        self._find_owners()
         for key, heads in self.contents.items():
             now = contents_of(self.owners[key])
             if now.keys() != heads.keys() and (self.rounds is not None or isinstance(self.owners[key], list)):
@@ -114,13 +110,34 @@ class Carried:
             _core.assign_together(self.targets, self.sources)
         return self.is_stable
 
+    def _find_owners(self) -> None:
+        """An object whose making was not seen may be the round's own. Such a one is not changed by the next attempt."""
+        traced, found = self.traced, []
+        for key, (owner, _) in list(traced.touched.items()):
+            if key in self.owners or not self._has_changed(owner, self.before):
+                continue
+            if not isinstance(owner, SmallArray) and traced.outlives_call(owner):
+                before = traced.contents_at(self.before, owner)
+                traced.refuse_lasting_changes(owner, before, contents_of(owner))
+                if before.keys() != contents_of(owner).keys() and self.rounds is None:
+                    continue  # a cache
+            found.append(owner)
+        made_in_round = [x for x in self.newest if is_unchanged(self.contents[id(x)], contents_of(x))]
+        self.newest = [x for x in found if traced.birth_of(x) < 0]
+        if len(found) > len(self.newest) or len(self.newest) > len(made_in_round):
+            self.owners.update((id(x), x) for x in found)
+            self.is_stable = False
+        else:
+            self.newest = []
+
     def _has_changed(self, owner: Any, snapshot: Snapshot) -> bool:
-        before, now = self.traced.contents_at(snapshot, owner), contents_of(owner)
-        is_same = before.keys() == now.keys() and all(x is now[key] for key, x in before.items())
+        is_same = is_unchanged(self.traced.contents_at(snapshot, owner), contents_of(owner))
         return not is_same and existed_at(self.traced, owner, self.start, self.clock)
 
     def _widen(self, path: Any, x: Any) -> None:
         self.ends.setdefault(path, []).append(x)
+        for at, item in enumerate(x.items if isinstance(x, SmallArray) else ()):
+            self.ends.setdefault(((path, x.shape), at), []).append(item)
         self.is_stable = False
         if self.attempts > 16:
             raise CodeError(f"{self.site.line}: the types of this loop's variables change in every round")

@@ -117,8 +117,9 @@ class Expressions:
 
     def _on_binop(self, node: ast.BinOp) -> ast.expr:
         left, right = self.value(node.left), self.value(node.right)
-        if isinstance(node.op, (ast.Add, ast.Sub)) and self._is_flag(node.left) and self._is_flag(node.right):
-            left = self.helper(operators.counted, left)
+        if isinstance(node.op, (ast.Add, ast.Sub)) and any(map(self._is_flag, (node.left, node.right))):
+            operate = operator.add if isinstance(node.op, ast.Add) else operator.sub
+            return self.helper(operators.summed, self.unit.constants.refer(operate), left, right)
         return with_fields(node, left=left, right=right)
 
     def _on_subscript(self, node: ast.Subscript) -> ast.expr:

@@ -12,7 +12,7 @@ from .. import _core
 from .._base import NUMBERS, Small, Value, is_number
 from .._errors import CodeError
 from .._functions.changes import Unset
-from .._functions.heap import Snapshot, contents_of, overwrite
+from .._functions.heap import Snapshot, contents_of, is_unchanged, overwrite
 from .._functions.records import fields_of, rebuilt
 from .._functions.updates import expect_use
 from .._functions.user_function import UserFunction, rebound_parameter
@@ -126,11 +126,20 @@ class Join:
         """Those that are older than the clock are merged in place."""
         traced = self.traced
         for owner, _ in list(traced.touched.values()):
-            if existed_at(traced, owner, self.start, clock):
+            if existed_at(traced, owner, self.start, clock) and not self._is_left_alone(owner):
                 try:
                     self.in_place(owner)
                 except Conflict as conflict:
                     raise refuse_conflict(self.site, f"an item of a {type(owner).__name__}", *conflict.args) from None
+
+    def _is_left_alone(self, owner: Any) -> bool:
+        """One whose Values are from a scope that has ended can no longer be reached."""
+        first, *others = (self.traced.contents_at(edge[2], owner) for edge in self.edges)
+        if not all(is_unchanged(first, each) for each in others):
+            return False
+        if all(is_usable_at(x, self.start) for x in first.values()):
+            return is_unchanged(first, contents_of(owner))
+        return not all(is_usable_at(x, self.marks[0]) for x in first.values())
 
     def merge_names(self, needs: Sequence[Need], entry: Sequence[Any]) -> list[Any]:
         columns = zip(*[edge[1] for edge in self.edges], strict=True)
@@ -221,7 +230,7 @@ class Join:
                 traced.refuse_lasting_changes(owner, fields[0], each)
         before = traced.touched[id(owner)][1] if id(owner) in traced.touched else {}
         merged, now = self._fields(fields, before, f"an item of a {type(owner).__name__}"), contents_of(owner)
-        if merged.keys() != now.keys() or any(x is not now[key] for key, x in merged.items()):
+        if not is_unchanged(now, merged):
             traced.touch(owner)
             overwrite(owner, merged)
         return owner

@@ -152,6 +152,7 @@ class Loop:
                 for at in self.heads:
                     is_number = not isinstance(entry[at], (SmallArray, list))
                     values[at] = carried.head(at, entry[at], site.is_rebound[at] or is_number, is_number)
+                carried.head_objects()
                 traced.since = traced.clock = traced.clock + 1
                 traced.tentative += self.is_tentative
                 traced.loops += 1

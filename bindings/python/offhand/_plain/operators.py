@@ -56,6 +56,11 @@ def counted(x: Any) -> Any:
     return int(x) if type(x) is bool else x
 
 
+def summed(operate: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
+    is_flag = type(right) is bool or (isinstance(right, Value) and right.dtype is _dtypes.bool)
+    return operate(counted(left) if is_flag else left, right)
+
+
 class Update:
     """An augmented assignment."""
 

@@ -38,6 +38,10 @@ def _own_jumps(body: Sequence[ast.AST]) -> set[type]:
     return found & {ast.Break, ast.Continue}
 
 
+def _holds_comparison(node: ast.expr) -> bool:
+    return any(map(is_comparison, node.elts if isinstance(node, ast.Tuple) else [node]))
+
+
 def _always_fails(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert) and isinstance(node.test, ast.Constant) and not node.test.value
 
@@ -59,7 +63,7 @@ class Body(Expressions):
         deleted = {each.id for each in own if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Del)}
         unsure = (self.liveness.at_start - parameters_of(node) | self.captured | deleted) & self.locals
         super().__init__(unit, outer_checked - self.locals | unsure | self.cells)
-        self.flags = assigned_in(each for each in own if isinstance(each, ast.Assign) and is_comparison(each.value))
+        self.flags = assigned_in(each for each in own if isinstance(each, ast.Assign) and _holds_comparison(each.value))
         self.loops: list[tuple[str, Sequence[str]]] = []
         self.temporaries = self.exits = 0
         self.has_call = self.has_flow and any(

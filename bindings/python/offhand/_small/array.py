@@ -47,7 +47,7 @@ def expect_small(shape: Extents) -> None:
 
 
 def is_scalar(x: Any) -> bool:
-    return isinstance(x, Value) or is_number(x) or (isinstance(x, Array) and x.ndim == 0)
+    return isinstance(x, Value) or is_number(x) or getattr(x, "ndim", None) == 0
 
 
 def _flattened(x: Any) -> tuple[Sequence[Any], Extents]:

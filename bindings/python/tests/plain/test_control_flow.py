@@ -233,6 +233,19 @@ def lists(n):
     return *bins, last["k"]
 
 
+@of_integers
+def changes_that_the_first_round_hides(n):
+    state, late, same = {"is_first": True}, [0, 0][:], [n]
+    for k in range(n):
+        scratch = late[:]
+        scratch[0] = k
+        if not state["is_first"]:
+            late[1] += scratch[0]
+        same[0], n = n, k
+        state["is_first"] = False
+    return late[1], same[0]
+
+
 def power(x, n):
     return 1 if n == 0 else x * power(x, n - 1)
 
@@ -404,7 +417,7 @@ def test_the_lambda_forms_can_be_left_and_mixed_with_plain_code():
             oh.loop(n, 20, 2, add)
         return total
 
-    assert oh.map(function, [0, 1, 2, 19]).tolist() == [0, 40, 36, 20]
+    assert oh.map(function, [0, 1, 2, 19]).tolist() == [0, 41, 37, 20]
     assert oh.map(lambda n: (oh.loop(5, lambda k: oh.return_if(k == n, k * 2)), -1)[1], [1, 7]).tolist() == [2, -1]
 
 

@@ -97,7 +97,7 @@ class Writer:
                 f"{self.pick(*NAMES)} = {self.expression()}",
                 f"{first} {self.pick('+', '-', '^')}= ({self.expression()}) % 5",
                 f"{first}, {second} = {second}, {first}",
-                f"sums[{first} & 3] += {self.expression()}",
+                f"sums[{first} & 3] += {second} if {self.condition()} else 1",
                 f"v = (v[::-1] + {self.operand()}) % 50",
                 f"bump({self.operand()})",
             )

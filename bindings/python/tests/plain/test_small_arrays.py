@@ -99,7 +99,7 @@ def test_a_lambda_loop_carries_a_small_array():
         def add(k):
             nonlocal total
             total += u * k
-            total = oh.when(k == 1, lambda: -total, lambda: total)
+            oh.when(k == 1, lambda: total.assign(-total))
 
         oh.loop(4, add)
         return total
