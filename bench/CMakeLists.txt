@@ -11,6 +11,7 @@ endfunction()
 
 add_contestant(offhand offhand.cpp offhand::offhand)
 add_contestant(memory memory.cpp offhand::offhand ${CMAKE_DL_LIBS})
+add_dependencies(bench_programs path_tracer)
 if(TARGET python_module)
   add_dependencies(bench_programs python_module)
 endif()

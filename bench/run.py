@@ -19,6 +19,7 @@ from queue import SimpleQueue
 from chart import draw
 from everyday.contest import run_programs
 from everyday.jobs import JOBS
+from functions.contest import run_functions
 from launch import Launcher, Result, command_for, time_compilation
 from peers.harness import Turn
 from reference import find_mistake
@@ -62,6 +63,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--json", type=Path, help="where to write the results (default: BUILD/bench.json)")
     parser.add_argument("--sweep", action="store_true", help="look for cliffs over sizes and awkward shapes")
     parser.add_argument("--programs", action="store_true", help="run the everyday programs, from Python")
+    parser.add_argument("--functions", action="store_true", help="run user functions in plain Python")
     parser.add_argument("--timeout", type=float, help="seconds that one contestant may spend on one row")
     options = parser.parse_args()
 
@@ -193,6 +195,8 @@ def run(options: argparse.Namespace, scratch: Path) -> Report:
 
 def main() -> int:
     options = parse_options()
+    if options.functions:
+        return run_functions(options)
     with tempfile.TemporaryDirectory(prefix="offhand-bench-") as scratch:
         if options.programs:
             return run_programs(options, Path(scratch))

@@ -44,6 +44,7 @@ def start() -> None:
         "refresh_row": _rows.refresh,
         "is_number": _base.is_number,
         "wide_int": operators.Wide,
+        "literal_int": operators.Literal,
         "on_small": operations.run,
         "computed_item": operators.computed_item,
     }

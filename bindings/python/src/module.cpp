@@ -38,6 +38,7 @@ void adopt_package(nb::type_object array, nb::type_object value, const nb::dict&
   package.refresh_row = hook("refresh_row");
   package.is_number = hook("is_number");
   package.wide_int = hook("wide_int");
+  package.literal_int = hook("literal_int");
   package.on_small = hook("on_small");
   package.computed_item = hook("computed_item");
 }

@@ -37,6 +37,7 @@ struct Package {
   nb::handle write_row;
   nb::handle refresh_row;
   nb::handle is_number;
+  nb::handle literal_int;
   nb::handle wide_int;       ///< the type of a Python int that is `Weak::wide`
   nb::handle on_small;       ///< runs one of the registry's operations on small arrays
   nb::handle computed_item;  ///< of a list or a tuple, whose index is a value

@@ -26,6 +26,7 @@ SourcePosition caller_position() {
 Operand index_in(nb::handle item, std::int64_t extent) {
   const ValueObject* value = value_object(item.ptr());
   if (value != nullptr && !value->reloads && !(value->on_host && value->low < 0)) return value->value;
+  if (package.literal_int.is(item.type())) return scalar_of(PyLong_AsLong(item.ptr()));
   Operand index = Operable::of(item, "at").operand;
   if (index.is == Operand::Is::array) fail(PyExc_TypeError, "at: an index is a Value or an integer, but got an array");
   if (index.is == Operand::Is::number) {
@@ -44,13 +45,17 @@ std::vector<Operand> indices_in(const AnyArray& table, const nb::tuple& key) {
   std::vector<Operand> indices;
   indices.reserve(key.size());
   for (const nb::handle item : key) indices.push_back(index_in(item, indices.size() < shape.size() ? shape[indices.size()] : 0));
+  // A column that the source itself names is part of the kernel, as those of a row are.
+  constexpr std::int64_t narrow = 16;
+  if (key.size() > 1 && key.size() == shape.size() && shape.back() <= narrow && package.literal_int.is(key[key.size() - 1].type()))
+    indices.back() = new_literal(DType::int32, nb::cast<int>(key[key.size() - 1]));
   return indices;
 }
 
 }  // namespace
 
 std::optional<AnyValue> load_element(const AnyArray& table, PyObject* key) {
-  const auto is_index = [](nb::handle item) { return value_in(item.ptr()) != nullptr || PyLong_CheckExact(item.ptr()); };
+  const auto is_index = [](nb::handle item) { return value_in(item.ptr()) != nullptr || PyLong_CheckExact(item.ptr()) || package.literal_int.is(item.type()); };
   if (!PyTuple_Check(key)) {
     if (table.shape().size() != 1 || !is_index(key)) return {};
     const Operand index = index_in(key, table.shape()[0]);

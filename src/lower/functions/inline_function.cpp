@@ -36,6 +36,7 @@ void Inliner::define(int variable, const Argument& value) {
     state.cell.emplace(value.number);
   }
   state.fixed = value;
+  if (state.changes) std::erase_if(checked_, [&](const Checked& each) { return each.variable == variable; });
 }
 
 Argument Inliner::read(int variable) const {
@@ -110,16 +111,31 @@ const Indexed& Inliner::table(int which) {
 
 ir::Value Inliner::checked_index(const Statement& statement, std::size_t axis, ir::Value extent) {
   const ir::Value given = read_real(statement.operands[axis]);
+  const int variable = variables_[statement.operands[axis]].changes ? statement.operands[axis] : -1;
+  for (const Checked& known : statement.bounds == Bounds::checked ? std::span(checked_) : std::span<Checked>()) {
+    if (known.extent == extent.id && known.variable == variable && (variable >= 0 || known.given == given.id)) return known.index;
+  }
   const bool narrow = size_of(given.type()) <= 4 && extent.type() == DType::int32;
   ir::Value index = given.to(narrow ? DType::int32 : DType::int64);
   const ir::Value limit = extent.to(index.type());
   if (statement.bounds == Bounds::from_end && is_signed(given.type())) index = select(index < 0, index + limit, index);
   const bool is_safe = given.id == safe_counter_.id && is_table_access(statement);
-  if (statement.bounds == Bounds::trusted || is_safe) return index;
+  const ir::Instruction fixed = writer_.kernel()[given.id], length = writer_.kernel()[extent.id];
+  const bool is_inside = fixed.code == ir::Code::literal && length.code == ir::Code::literal && ir::signed_value(fixed) >= 0 && fixed.immediate < length.immediate;
+  if (statement.bounds == Bounds::trusted || is_safe || is_inside) return index;
   // As unsigned numbers, negative indices are too large.
   const DType bits = narrow ? DType::uint32 : DType::uint64;
   fail_when(index.to(bits) >= limit.to(bits), axis, given, extent);
-  return suspect_ ? minimum(index.to(bits), limit.to(bits) - 1) : index;
+  if (suspect_) index = minimum(index.to(bits), limit.to(bits) - 1);
+  constexpr std::size_t most_remembered = 32;
+  if (checked_.size() == most_remembered) checked_.erase(checked_.begin());
+  if (statement.bounds == Bounds::checked) checked_.push_back({variable, given.id, extent.id, index, open_.size()});
+  return index;
+}
+
+/// At the start of a loop, whose rounds may assign, or at the end of a body.
+void Inliner::forget_checks(bool is_loop) {
+  std::erase_if(checked_, [&](const Checked& each) { return is_loop ? each.variable >= 0 : each.depth >= open_.size(); });
 }
 
 /// Checks the statement's indices, and yields the offset that they name.
@@ -213,15 +229,17 @@ void Inliner::write(const Statement& statement) {
     case Action::apply: return apply(statement);
     case Action::assign: return define(statement.operands[0], read(statement.operands[1]));
     case Action::when: open({.code = ir::Code::when, .a = read_real(statement.operands[0]).id}); return;
-    case Action::otherwise: return writer_.statement(ir::Code::otherwise);
+    case Action::otherwise: forget_checks(false); return writer_.statement(ir::Code::otherwise);
     case Action::loop:
+      forget_checks(true);
       if (is_left_early(function_, position_)) return open_leavable_loop(statement);
       return writer_.context.target.model == ir::Model::grid ? write_loop_on_grid(statement)
                                                              : write_loop_in_tasks(statement);
-    case Action::repeat: open({.code = ir::Code::repeat, .flags = ir::unbounded}); return;
+    case Action::repeat: forget_checks(true); open({.code = ir::Code::repeat, .flags = ir::unbounded}); return;
     case Action::leave_unless:
       return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(is_leavable_loop() ? open_.end()[-2] : open_.back()); });
     case Action::end:
+      forget_checks(false);
       for (int count = is_leavable_loop() ? 2 : 1; count > 0; --count) {
         open_.pop_back();
         writer_.statement(ir::Code::end);

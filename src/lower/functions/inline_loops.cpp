@@ -44,7 +44,9 @@ Elements load_adjacent(Writer& writer, const Elements& from, ir::Value first) {
 /// Writes the statements between the loop at `first` and its end at `last`.
 void Inliner::write_round(std::size_t first, std::size_t last, ir::Value counter) {
   define(function_.body[first].result, {{counter.type(), counter}});
+  const std::vector<Checked> outside = checked_;
   for (position_ = first + 1; position_ < last; ++position_) write(function_.body[position_]);
+  checked_ = outside;
 }
 
 std::span<const Statement> Inliner::statements_until(std::size_t last) const {

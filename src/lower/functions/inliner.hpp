@@ -37,6 +37,15 @@ class Inliner {
     std::optional<NumberVariable> cell;
   };
 
+  /// An index that is known to be inside an axis, until its construct ends or its variable is assigned.
+  struct Checked {
+    int variable;  ///< -1 if it never changes, and so is known by `given`
+    ir::Id given;
+    ir::Id extent;
+    ir::Value index;
+    std::size_t depth;
+  };
+
   void define(int variable, const Argument& value);
   Argument read(int variable) const;
   ir::Value read_real(int variable) const;
@@ -45,6 +54,7 @@ class Inliner {
   void fail_when(ir::Value bad, std::size_t axis, ir::Value index, ir::Value extent);
   const Indexed& table(int which);
   ir::Value checked_index(const Statement& statement, std::size_t axis, ir::Value extent);
+  void forget_checks(bool is_loop);
   ir::Value locate(const Indexed& array, const Statement& statement);
   void compute_element(const Group& table, const Statement& load);
   void declare_local(int which);
@@ -84,6 +94,7 @@ class Inliner {
   std::vector<std::optional<Indexed>> tables_;
   std::vector<Indexed> locals_;
   std::vector<ir::Value> open_;
+  std::vector<Checked> checked_;
   std::size_t position_ = 0;
   int prints_ = 0;
   ir::Value safe_counter_;                  ///< known to be inside each axis of a table that it indexes

@@ -59,6 +59,7 @@ class Heap:
     def __init__(self) -> None:
         self.clock = 0  # It ticks at each snapshot.
         self.touched: dict[int, tuple[Any, Contents]] = {}  # with what each held before its first change
+        self.touched_at: dict[int, int] = {}
         self.births: dict[int, tuple[Any, int]] = {}
         # A copy that stands for one of several objects has their ids, and its own, as its sources.
         self.sources: dict[int, set[int]] = {}
@@ -72,6 +73,7 @@ class Heap:
         """Before a change. What is younger than every snapshot needs no record."""
         if id(owner) not in self.touched and self.birth_of(owner) < self.clock:
             self.touched[id(owner)] = owner, contents_of(owner)
+            self.touched_at[id(owner)] = self.clock
 
     def snapshot(self) -> Snapshot:
         self.clock += 1

@@ -14,6 +14,8 @@ from .bytecode import REWRITTEN, unread_rebindings
 from .captures import Captures
 from .heap import Contents, Heap
 
+_LONGEST_UNROLLED_FOR_SPEED = 32
+
 
 def rebound_parameter(name: str) -> str:
     return (
@@ -45,6 +47,7 @@ class UserFunction(Heap):
     since = -1  # the clock when the innermost plain branch or loop of the kernel was opened
     loops = 0  # how many plain loops of the kernel are open
     tentative = 0  # how many of those may yet be unrolled
+    tentative_rounds = 1 << 62  # the rounds of the innermost of those
     device_loops = 0  # how many plain loops have become the kernel's
     catching = 0  # the scope of the innermost `try`
     host_effects = 0  # how many calls cannot be undone
@@ -82,6 +85,11 @@ class UserFunction(Heap):
         if self.tentative:
             raise Unrolls
         self.host_effects += 1
+
+    def prefer_unrolling(self) -> None:
+        """Where a counter that the host knew would make a cheaper kernel."""
+        if self.tentative_rounds <= _LONGEST_UNROLLED_FOR_SPEED:
+            raise Unrolls
 
     def refuse_lasting_changes(self, owner: Any, before: Contents, after: Contents) -> None:
         """For a branch or loop that changed an object from outside. In Python, the next element would see that."""

@@ -59,11 +59,12 @@ class If(Site):
 class Block:
     """A stretch of code with several ways to its end. Outside a trace it only keeps the variables."""
 
-    __slots__ = ("certain", "clock", "edges", "index", "start", "traced")
+    __slots__ = ("certain", "clock", "edges", "index", "is_target", "start", "traced")
 
     def __init__(self) -> None:
         self.traced = traced = thread.traced
         self.edges: list[Edge] = []
+        self.is_target = False  # It stays so if its edges are taken back, and then still ends in a guard.
         self.certain: Sequence[Any] | None = None  # the variables, if the host knows that it was left
         if traced is not None:
             self.index = _core.count_constructs()
@@ -76,6 +77,7 @@ class Block:
         if traced is None or not (self.edges or (_core.mark() ^ self.start) & SCOPE):
             self.certain = values
         else:
+            self.is_target = True
             self.edges.append((_core.leave(self.index, False), values, traced.snapshot()))
         return False
 
@@ -87,7 +89,7 @@ class Block:
             return values
         traced.blocks.pop()
         mark = _core.close()
-        if not (edges := self.edges):
+        if not (edges := self.edges) and (values is None or not self.is_target):
             return values
         if values is not None:
             edges.append((mark, values, traced.snapshot()))
@@ -113,7 +115,7 @@ class Call(Block):
             unwind(self.traced.blocks.index(self))
 
     def finish(self, site: Site, is_live: bool, result: Any = None) -> Any:
-        if is_live and not self.edges and self.traced is not None:
+        if is_live and not self.is_target and self.traced is not None:
             self.traced.blocks.pop()
             _core.close()
             return result
@@ -247,6 +249,7 @@ def return_if(condition: Any, result: Any = None, /) -> None:
     traced = current()
     whole = traced.blocks[0]
     _core.open_when(condition)
+    whole.is_target = True
     whole.edges.append((_core.leave(whole.index, False), (result,), traced.snapshot()))
     _core.close()
 

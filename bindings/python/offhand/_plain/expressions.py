@@ -29,6 +29,7 @@ _FOLDS = frozenset({"all", "any", "fsum", "max", "min", "prod", "sum"})
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 _CHEAP = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Tuple)
 _MOST_CHEAP_NODES = 24
+_HIGHEST_MULTIPLIED_POWER = 16
 
 
 class Unit(NamedTuple):
@@ -120,12 +121,23 @@ class Expressions:
         if isinstance(node.op, (ast.Add, ast.Sub)) and any(map(self._is_flag, (node.left, node.right))):
             operate = operator.add if isinstance(node.op, ast.Add) else operator.sub
             return self.helper(operators.summed, self.unit.constants.refer(operate), left, right)
+        is_negative = isinstance(node.right, ast.UnaryOp) and isinstance(node.right.op, ast.USub)
+        exponent = getattr(node.right.operand if is_negative else node.right, "value", None)  # type: ignore[attr-defined]
+        if isinstance(node.op, ast.Pow) and type(exponent) is int and 1 <= exponent <= _HIGHEST_MULTIPLIED_POWER:
+            return self.helper(operators.power, left, right)
         return with_fields(node, left=left, right=right)
+
+    def key(self, node: ast.expr) -> Any:
+        result = self.value(node)
+        last = getattr(node.elts[-1], "value", None) if isinstance(node, ast.Tuple) and node.elts else None
+        if type(last) is int and last < 1 << 16:
+            result.elts[-1] = self.unit.constants.refer(operators.Literal(last))
+        return result
 
     def _on_subscript(self, node: ast.Subscript) -> ast.expr:
         if isinstance(node.slice, (ast.Constant, ast.Slice)) or not isinstance(node.ctx, ast.Load):
             return map_children(node, self.value)
-        return self.helper(_core.item_of, self.value(node.value), self.value(node.slice))
+        return self.helper(_core.item_of, self.value(node.value), self.key(node.slice))
 
     def _on_joinedstr(self, node: ast.JoinedStr) -> ast.expr:
         if not self._in_message:

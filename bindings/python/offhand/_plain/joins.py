@@ -107,6 +107,8 @@ def is_usable_at(x: Any, mark: int) -> bool:
 
 def existed_at(traced: UserFunction, owner: Any, mark: int, clock: int) -> bool:
     """Of an object that was changed. One that holds a younger Value was made later, whether that was seen or not."""
+    if traced.touched_at[id(owner)] < clock:
+        return True
     first = traced.touched[id(owner)][1]
     return traced.birth_of(owner) < clock and all(is_usable_at(x, mark) for x in first.values())
 

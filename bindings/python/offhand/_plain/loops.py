@@ -22,8 +22,11 @@ from .carried import Carried
 from .joins import UNSET, Join, Need, Partly, Site, storage_of
 
 # A range with more rounds becomes a loop of the kernel, if its body allows.
-LONGEST_UNROLLED = 32
-# A shorter one is unrolled too, if it leaves integers that the host may yet need.
+_LONGEST_UNROLLED = 32
+# So does one with more than a few, if it would be many statements.
+_FEW_ROUNDS = 4
+_MOST_UNROLLED_STATEMENTS = 400
+# A longer one is unrolled too, if it leaves integers that the host may yet need.
 _LONGEST_FOR_HOST = 1024
 
 Rounds = Iterator[tuple[Any, ...]]
@@ -41,6 +44,7 @@ class LoopSite(Site):
     test_assigns: bool = False
 
     def __post_init__(self) -> None:
+        self.longest_unrolled = 1 if self.holds_loop else _FEW_ROUNDS
         self.between_rounds = [max(pair) for pair in zip(self.in_round, self.in_else, strict=True)]
 
     def over(self, iterable: Any, *entry: Any) -> Loop:
@@ -115,12 +119,12 @@ class Loop:
 
     def _checkpoint(self) -> tuple[Any, ...]:
         traced = current()
-        state = len(traced.blocks), len(traced.lambda_loops), traced.since, traced.tentative, traced.loops, traced.catching
+        state = len(traced.blocks), len(traced.lambda_loops), traced.since, traced.tentative, traced.loops, traced.tentative_rounds, traced.catching
         return _core.mark(), _core.count_constructs(), traced.snapshot(), state
 
     def _take_back(self, checkpoint: tuple[Any, ...]) -> None:
         traced = current()
-        mark, constructs, snapshot, (blocks, loops, traced.since, traced.tentative, traced.loops, traced.catching) = checkpoint
+        mark, constructs, snapshot, (blocks, loops, traced.since, traced.tentative, traced.loops, traced.tentative_rounds, traced.catching) = checkpoint
         _core.take_back(mark, constructs)
         traced.restore(snapshot)
         del traced.blocks[blocks:], traced.lambda_loops[loops:]
@@ -156,6 +160,7 @@ class Loop:
                 traced.since = traced.clock = traced.clock + 1
                 traced.tentative += self.is_tentative
                 traced.loops += 1
+                traced.tentative_rounds = rounds or traced.tentative_rounds
                 first = self._begin_round(self._open(), values)
             except Exception as error:
                 if not self.falls_back(error):
@@ -171,7 +176,7 @@ class Loop:
                 self.carried, self.is_tentative = None, False
                 return
         _core.close()
-        traced.since, traced.tentative, traced.loops = checkpoint[3][2:5]
+        traced.since, traced.tentative, traced.loops, traced.tentative_rounds = checkpoint[3][2:6]
         traced.device_loops += 1
         self.is_tentative = False
         carried.finish()
@@ -187,7 +192,7 @@ class ForLoop(Loop):
         if self.counted is not None and self.traced is not None:
             self.known = known = self.counted.on_host()
             rounds = None if known is None else len(known)
-            if rounds is None or rounds > LONGEST_UNROLLED or (rounds > 1 and self.site.holds_loop):
+            if rounds is None or rounds > self.site.longest_unrolled:
                 self.is_tentative, self.loops_before = known is not None, self.traced.device_loops
                 yield from self._on_device(self.entry, rounds)
                 if self.refusal is None:
@@ -215,8 +220,10 @@ class ForLoop(Loop):
     def _is_worth_keeping(self) -> bool:
         if self.known is None:
             return True
-        if len(self.known) <= LONGEST_UNROLLED and current().device_loops == self.loops_before:
-            self.site.holds_loop = False  # The loops in it are short too. Either way gives one result.
+        rounds, statements = len(self.known), (_core.mark() >> 32) - (self.start >> 32)
+        is_light = rounds <= _FEW_ROUNDS or rounds * statements <= _MOST_UNROLLED_STATEMENTS
+        if rounds <= _LONGEST_UNROLLED and is_light and current().device_loops == self.loops_before:
+            self.site.longest_unrolled = max(self.site.longest_unrolled, rounds)  # Either way gives one result.
             return False
         left = [x for x, need in zip(self.values or (), self.site.in_else, strict=False) if need and x is not self.counter]
         on_host = [x for x in left if _core.host_range(x) is not None]

@@ -32,6 +32,12 @@ class Wide(int):
     __slots__ = ()
 
 
+class Literal(int):
+    """The last index of a subscript, where the source gives it as a number."""
+
+    __slots__ = ()
+
+
 def _keeping_width(name: str) -> Callable[[int, Any], Any]:
     return lambda self, other: widened(getattr(int, name)(self, other))
 
@@ -59,6 +65,16 @@ def counted(x: Any) -> Any:
 def summed(operate: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     is_flag = type(right) is bool or (isinstance(right, Value) and right.dtype is _dtypes.bool)
     return operate(counted(left) if is_flag else left, right)
+
+
+def power(base: Any, exponent: int) -> Any:
+    """By repeated squaring, for a small exponent that the source gives."""
+    if not (isinstance(base, Value) and base.dtype.kind == "f" and base.dtype.itemsize >= 4):
+        return base**exponent
+    result = base
+    for bit in f"{abs(exponent):b}"[1:]:
+        result = result * result * base if bit == "1" else result * result
+    return +result if exponent > 0 else 1 / result
 
 
 class Update:

@@ -153,7 +153,7 @@ class Body(Expressions):
     def _on_subscript(self, node: ast.Subscript) -> ast.expr:
         if isinstance(node.ctx, ast.Load):
             return super()._on_subscript(node)
-        return with_fields(node, value=self._owner(node, True), slice=self.value(node.slice))
+        return with_fields(node, value=self._owner(node, True), slice=self.key(node.slice))
 
     def _do_assign(self, node: ast.Assign) -> Statements:
         value = self.accumulated(node.value, getattr(node.targets[0], "id", ""))
@@ -170,7 +170,7 @@ class Body(Expressions):
             before.append(assign(owner := self._temporary(), self._owner(target, False)))
             target = with_fields(target, value=load(owner))
             if isinstance(target, ast.Subscript):
-                before.append(assign(key := self._temporary(), self.value(target.slice)))
+                before.append(assign(key := self._temporary(), self.key(target.slice)))
                 target.slice = load(key)
             old = with_fields(target, ctx=ast.Load())
         site = operators.Update(type(node.op).__name__, ast.unparse(node.target), node.lineno, self.unit.callee)

@@ -27,6 +27,8 @@ class Constants:
         def resolved(x: Any) -> Any:
             if isinstance(x, CodeType):
                 return self.linked(x)
+            if isinstance(x, tuple):  # The compiler folds a tuple of constants.
+                return tuple(map(resolved, x))
             return self._objects.get(x, x) if isinstance(x, str) else x
 
         return code.replace(co_consts=tuple(map(resolved, code.co_consts)))

@@ -13,6 +13,7 @@ from .._base import Array, DTypeLike, Small, Value, is_number
 from .._dtypes import DType, as_dtype, result_type
 from .._errors import NotOnHostError, ShapeError
 from .._functions.changes import Unset, changing
+from .._functions.user_function import current
 
 Extents = tuple[int, ...]
 
@@ -195,6 +196,8 @@ class SmallArray(Small):
         """If an index is a Value: its position, and the key for each that it can be."""
         for at, index in enumerate(key):
             if isinstance(index, Value):
+                if (known := _core.host_range(index)) is not None and known[1] - known[0] < MOST_ELEMENTS:
+                    current().prefer_unrolling()
                 later = sum(each is not None for each in key[at:])
                 earlier = sum(each is not None for each in key[:at])
                 extent = self.shape[-later if any(each is ... for each in key[:at]) else earlier]

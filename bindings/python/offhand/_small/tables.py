@@ -90,7 +90,7 @@ def _narrowed(axis: range, index: Any, is_whole: bool) -> Any:
         ends = _clamped(index.start, len(axis), 0), _clamped(index.stop, len(axis), len(axis))
         return Counted(axis.start + ends[0], axis.start + ends[1], 1)
     if not isinstance(index, (Value, Array)):
-        return operator.index(index) if is_whole else axis[index]
+        return axis[index] if not is_whole else index if isinstance(index, int) else operator.index(index)
     if is_whole:
         return index
     return axis.start + _core.checked_position(index, len(axis)).astype("int64") * axis.step

@@ -325,6 +325,7 @@ def numbers(x):
         *(math.fmod(x, 0.7), math.remainder(x, 0.5), *math.modf(x), *math.frexp(x), math.ldexp(x, 3)),
         *(math.hypot(x, 1, 2), math.dist((x, 1), (0, x)), math.log(x * x + 1, 3), math.atan2(x, 2)),
         *(math.erf(x), math.erfc(x), math.lgamma(x + 3.1), math.gamma(x + 3.1), math.degrees(x), math.pow(2, x)),
+        *(x**3, (x + 0.1) ** -7, x**12, x**1),
         *(math.copysign(1, x), math.isclose(x, 1), math.isnan(x), math.fsum([x, 1, x]), math.fabs(x)),
     )
 

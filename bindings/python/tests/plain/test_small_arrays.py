@@ -40,6 +40,17 @@ def written(u, v, m):
     return np.stack([w, same])
 
 
+def written_after_a_return(u, v, m):
+    w = u.copy()
+    if u[0] > 1:
+        return v
+    elif u[1] > 0:
+        w = w + 1
+    if u[2] > 0:
+        w[1] = 100
+    return w
+
+
 def iterated(u, v, m):
     total, best = 0, u
     while np.linalg.norm(u) < 20:
@@ -51,7 +62,7 @@ def iterated(u, v, m):
     return np.concatenate([best, np.array([x, y], dtype=np.float32)])
 
 
-@pytest.mark.parametrize("function", [arithmetic, products, reductions, solved, written, iterated])
+@pytest.mark.parametrize("function", [arithmetic, products, reductions, solved, written, written_after_a_return, iterated])
 def test_as_numpy(function):
     ours = oh.map(function, oh.vectors(U), oh.vectors(V), oh.matrices(M))
     assert_same(ours, [function(*each) for each in zip(U, V, M, strict=True)], 1e-11)

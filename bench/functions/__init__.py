@@ -1,0 +1,1 @@
+"""User functions in plain Python, beside Numba and kernels written by hand."""
