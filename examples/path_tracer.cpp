@@ -76,7 +76,8 @@ Vec3 light_along(const Scene& scene, Ray ray, Random& random) {
     const Vec3 normal = (ray.origin - Vec3(scene.centres[hit.sphere])) * (1 / scene.radii[hit.sphere]);
     filter *= Vec3(scene.colours[hit.sphere]);
     ray.direction = oh::when(
-        scene.is_mirror[hit.sphere] != 0, [&] { return ray.direction - 2 * oh::dot(ray.direction, normal) * normal; },
+        scene.is_mirror[hit.sphere] != 0,
+        [&] { return ray.direction - 2 * oh::dot(ray.direction, normal) * normal; },
         [&] { return scattered(normal, random); });
   });
   return light;
@@ -100,8 +101,8 @@ oh::Array<float> render(const Scene& scene, int side, int samples) {
 
 Scene scene_of(const std::vector<float>& rows, float haze) {
   const auto table = oh::reshape(oh::array(rows), {-1, 8});
-  return {table(oh::Slice{}, oh::Slice{0, 3}).copy(), table(oh::Slice{}, 3).copy(), table(oh::Slice{}, oh::Slice{4, 7}).copy(),
-          oh::cast<int>(table(oh::Slice{}, 7)), haze};
+  return {table(oh::Slice{}, oh::Slice{0, 3}).copy(), table(oh::Slice{}, 3).copy(),
+          table(oh::Slice{}, oh::Slice{4, 7}).copy(), oh::cast<int>(table(oh::Slice{}, 7)), haze};
 }
 
 // The ground, and a square of 16 balls on it.
@@ -109,8 +110,8 @@ Scene balls() {
   std::vector<float> rows = {0, -101, 4, 100, 0.5f, 0.5f, 0.5f, 0};
   for (int k = 0; k < 16; ++k) {
     const float across = static_cast<float>(k % 4), back = std::floor(static_cast<float>(k) / 4);
-    rows.insert(rows.end(), {1.2f * across - 1.8f, -0.55f, 2 + 1.2f * back, 0.45f, 0.3f + 0.2f * across, 0.9f - 0.2f * back,
-                             0.6f, k % 3 == 0 ? 1.0f : 0.0f});
+    rows.insert(rows.end(), {1.2f * across - 1.8f, -0.55f, 2 + 1.2f * back, 0.45f, 0.3f + 0.2f * across,
+                             0.9f - 0.2f * back, 0.6f, k % 3 == 0 ? 1.0f : 0.0f});
   }
   return scene_of(rows, 0.25f);
 }
@@ -128,14 +129,16 @@ int main(int argc, char** argv) {
     seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::ranges::sort(seconds);
-  std::cout << seconds[seconds.size() / 2] << " s for a picture, whose mean is " << oh::mean(picture).item() << '\n';
+  std::cout << seconds[seconds.size() / 2] << " s for a picture, whose mean is " << oh::mean(picture).item()
+            << '\n';
 
   const auto bytes = oh::cast<std::uint8_t>(255 * oh::sqrt(picture)).to_vector();
   std::ofstream file("path_tracer.ppm", std::ios::binary);
   file << "P6\n" << side << ' ' << side << "\n255\n";
   file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 
-  // The furnace test: under a white sky, a lone grey ball looks as grey as it is. This one covers pi / 12 of the view.
+  // The furnace test: under a white sky, a lone grey ball looks as grey as it is. This one covers pi / 12 of
+  // the view.
   const float mean = oh::mean(render(scene_of({0, 0, 2, 1, 0.25f, 0.25f, 0.25f, 0}, 0), 128, 8)).item();
   return file.flush() && std::abs(mean - (1 - 0.75 * std::numbers::pi / 12)) < 2e-3 ? 0 : 1;
 }

@@ -19,9 +19,7 @@ from offhand import _core
 PACKAGE = Path("bindings/python/offhand")
 REFERENCE = Path("docs/operations.md")
 # Python has subscripts, methods or other names for these.
-NOT_IN_PYTHON = re.compile(
-    r"assign|gather|select|slice|to|truncating_\w+|random_\w+|frexp_\w+|windows|conv"
-)
+NOT_IN_PYTHON = re.compile(r"assign|gather|select|slice|to|truncating_\w+|random_\w+|frexp_\w+|windows|conv")
 TYPES = {
     "array": "ArrayLike",
     "arrays": "ArrayLike",

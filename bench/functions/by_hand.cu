@@ -32,7 +32,8 @@ __device__ void store(float* out, int count, int i, float3 u) {
   out[2 * count + i] = u.z;
 }
 
-extern "C" __global__ void molecular_dynamics(float* __restrict__ out, int count, const float3* __restrict__ positions,
+extern "C" __global__ void molecular_dynamics(float* __restrict__ out, int count,
+                                              const float3* __restrict__ positions,
                                               const int* __restrict__ starts, int cells, float box) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= count) return;
@@ -69,8 +70,8 @@ __device__ float draw(unsigned& state) {
   return ((state ^ state >> 15) >> 8) * 0x1p-24f;
 }
 
-extern "C" __global__ void path_tracer(float* __restrict__ out, int count, const Sphere* __restrict__ spheres, int side,
-                                       int samples, int sphere_count) {
+extern "C" __global__ void path_tracer(float* __restrict__ out, int count, const Sphere* __restrict__ spheres,
+                                       int side, int samples, int sphere_count) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= count) return;
   unsigned state = i * 2654435761u;

@@ -35,7 +35,9 @@ def fluid(side: int) -> Problem:
     """A shaken lattice of density 0.8."""
     box = np.float32(side / 0.8 ** (1 / 3))
     cells = int(box / kernels.CUTOFF)
-    shaken = np.indices((side,) * 3).reshape(3, -1).T + np.random.default_rng(1).uniform(0.4, 0.6, (side**3, 3))
+    shaken = np.indices((side,) * 3).reshape(3, -1).T + np.random.default_rng(1).uniform(
+        0.4, 0.6, (side**3, 3)
+    )
     positions = (shaken * box / side).astype("float32")
     keys = (positions * (np.float32(cells) / box)).astype(int) @ (cells * cells, cells, 1)
     starts = np.searchsorted(np.sort(keys), np.arange(cells**3 + 1)).astype("int32")
@@ -45,7 +47,16 @@ def fluid(side: int) -> Problem:
 def problems(on_cpu: bool) -> dict[str, Problem]:
     side, view = (1024, 256) if on_cpu else (8192, 1024)
     balls = [
-        (1.2 * (k % 4) - 1.8, -0.55, 2 + 1.2 * (k // 4), 0.45, 0.3 + 0.2 * (k % 4), 0.9 - 0.2 * (k // 4), 0.6, k % 3 == 0)
+        (
+            1.2 * (k % 4) - 1.8,
+            -0.55,
+            2 + 1.2 * (k // 4),
+            0.45,
+            0.3 + 0.2 * (k % 4),
+            0.9 - 0.2 * (k // 4),
+            0.6,
+            k % 3 == 0,
+        )
         for k in range(16)
     ]
     spheres = np.array([(0, -101, 4, 100, 0.5, 0.5, 0.5, 0), *balls], "float32")
@@ -120,7 +131,11 @@ def by_hand(problem: Problem) -> tuple[Call, Call, Call]:
     extents = [len(problem.arguments[0])] * (problem.function is kernels.path_tracer)
     given = [out, problem.count, *uploaded(problem, cupy.asarray), *extents]
     arguments = tuple(np.int32(x) if type(x) is int else x for x in given)
-    return lambda: kernel((math.ceil(problem.count / 128),), (128,), arguments), cupy.cuda.Device().synchronize, out.get
+    return (
+        lambda: kernel((math.ceil(problem.count / 128),), (128,), arguments),
+        cupy.cuda.Device().synchronize,
+        out.get,
+    )
 
 
 def median_seconds(start: Call, wait: Call, warm_up: float) -> float:
@@ -212,7 +227,9 @@ def run_functions(options: argparse.Namespace) -> int:
             ours["path_tracer.cpp"] = float(words[0])
             is_wrong |= not math.isclose(float(words[-1]), means["offhand"], rel_tol=1e-3)
         for row, own in ours.items():
-            rows.append([row, f"{own * 1e3:.3f}", *(f"{x * 1e3:.3f} ({x / own:.2f})" for x in seconds.values())])
+            rows.append(
+                [row, f"{own * 1e3:.3f}", *(f"{x * 1e3:.3f} ({x / own:.2f})" for x in seconds.values())]
+            )
     headers = ["ms (and Offhand's speed as a ratio)", *contestants]
     print(tabulate(rows, headers, disable_numparse=True, stralign="right"))
     print_host_times()

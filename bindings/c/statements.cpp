@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <array>
-#include "operations.hpp"
 #include "offhand/detail/traits.hpp"
+#include "operations.hpp"
 
 namespace offhand::c {
 namespace {
@@ -41,12 +41,18 @@ void add_control_flow(ValueTable& table) {
   table.add("loop(begin, end, body, step=)", [](const Call& call) {
     const Operand bounds[] = {call["begin"].operand(), call["end"].operand()};
     const Function body = call["body"].function();
-    trace_loop(bounds[0], bounds[1], call["step"] ? call["step"].operand() : scalar_of(1),
-               common_type(Promotion::cpp, std::array{Input(bounds[0]), Input(bounds[1])}, call.name()),
-               [&](AnyValue counter) { run_block(body, {&counter, 1}); }, call.position);
+    trace_loop(
+        bounds[0], bounds[1], call["step"] ? call["step"].operand() : scalar_of(1),
+        common_type(Promotion::cpp, std::array{Input(bounds[0]), Input(bounds[1])}, call.name()),
+        [&](AnyValue counter) {
+          run_block(body, {&counter, 1});
+        },
+        call.position);
   });
-  table.add("break_if(condition)", [](const Call& call) { trace_exit(Exit::loop, call["condition"].operand()); });
-  table.add("continue_if(condition)", [](const Call& call) { trace_exit(Exit::round, call["condition"].operand()); });
+  table.add("break_if(condition)",
+            [](const Call& call) { trace_exit(Exit::loop, call["condition"].operand()); });
+  table.add("continue_if(condition)",
+            [](const Call& call) { trace_exit(Exit::round, call["condition"].operand()); });
   table.add("return_if(condition, *results)", [](const Call& call) {
     trace_exit(Exit::function, call["condition"].operand(), call.rest(&Argument::operand));
   });
@@ -81,8 +87,8 @@ void add_statements(ValueTable& table) {
     const AnyValue place = place_of(call);
     store_at(place, stored_in(place, call));
   });
-  for (const auto& [name, op] : {std::pair("add", Op::add), std::pair("min", Op::minimum), std::pair("max", Op::maximum),
-                                 std::pair("exchange", Op::positive)}) {
+  for (const auto& [name, op] : {std::pair("add", Op::add), std::pair("min", Op::minimum),
+                                 std::pair("max", Op::maximum), std::pair("exchange", Op::positive)}) {
     table.add(fmt::format("atomic_{}(table, *indices, source)", name), [op = op](const Call& call) {
       const AnyValue place = place_of(call);
       return atomic_at(op, place, stored_in(place, call));

@@ -18,11 +18,12 @@ constexpr void expect_place() {
 
 }  // namespace detail
 
-#define OFFHAND_ATOMIC(name, op) \
-  template <detail::IsValue Place, detail::IsScalar X> \
-  auto name(Place&& place, const X& x) { \
-    detail::expect_place<Place, X>(); \
-    return Value<detail::ElementOf<Place>>(detail::atomic_at(detail::Op::op, variable_of(place), detail::operand_of(x))); \
+#define OFFHAND_ATOMIC(name, op)                                                       \
+  template <detail::IsValue Place, detail::IsScalar X>                                 \
+  auto name(Place&& place, const X& x) {                                               \
+    detail::expect_place<Place, X>();                                                  \
+    return Value<detail::ElementOf<Place>>(                                            \
+        detail::atomic_at(detail::Op::op, variable_of(place), detail::operand_of(x))); \
   }
 OFFHAND_ATOMIC(atomic_add, add)
 OFFHAND_ATOMIC(atomic_min, minimum)
@@ -34,8 +35,8 @@ OFFHAND_ATOMIC(atomic_exchange, positive)
 template <detail::IsValue Place, detail::IsScalar X, detail::IsScalar Y>
 auto atomic_compare_exchange(Place&& place, const X& expected, const Y& desired) {
   detail::expect_place<Place, X, Y>();
-  return Value<detail::ElementOf<Place>>(
-      detail::compare_exchange_at(variable_of(place), detail::operand_of(expected), detail::operand_of(desired)));
+  return Value<detail::ElementOf<Place>>(detail::compare_exchange_at(
+      variable_of(place), detail::operand_of(expected), detail::operand_of(desired)));
 }
 
 }  // namespace offhand

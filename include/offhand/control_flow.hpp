@@ -10,10 +10,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "offhand/detail/function/structures.hpp"
 #include "offhand/detail/invoke.hpp"
 #include "offhand/errors.hpp"
 #include "offhand/value.hpp"
-#include "offhand/detail/function/structures.hpp"
 
 namespace offhand {
 
@@ -64,15 +64,17 @@ auto merge_branches(const Trace& trace) {
     return chosen;
   } else {
     static_assert(never<Trace>,
-                  "offhand: either every branch returns a Value, a number or one type of struct, or none returns anything");
+                  "offhand: either every branch returns a Value, a number or one type of struct, or none "
+                  "returns anything");
   }
 }
 
 template <class Body, class... Arguments>
 void run_body(Body& body, Arguments&... arguments) {
   static_assert(std::is_void_v<decltype(body(arguments...))>,
-                "offhand: `return` leaves only this lambda, and its result would be lost; write return_if(condition, result), or assign to a Value "
- "that is declared outside it");
+                "offhand: `return` leaves only this lambda, and its result would be lost; write "
+                "return_if(condition, result), or assign to a Value "
+                "that is declared outside it");
   body(arguments...);
 }
 
@@ -170,13 +172,14 @@ requires(!detail::IsSmall<X>) X where(const Condition& condition, const X& x, co
 /// A loop of the kernel over `begin`, `begin + step`... before `end`, which are read once. The step may be
 /// negative. `body` may take the counter.
 template <detail::IsScalar Begin, detail::IsScalar End, detail::IsScalar Step, class Body>
-void loop(const Begin& begin, const End& end, const Step& step, Body&& body, const char* file = __builtin_FILE(),
-          int line = __builtin_LINE()) {
+void loop(const Begin& begin, const End& end, const Step& step, Body&& body,
+          const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   constexpr DType type = detail::counter_type<Begin, End>();
   static_assert(detail::is_integer(type) && detail::is_integer(detail::typed<Step>.dtype),
                 "offhand: a loop's bounds are integers; write cast<std::int64_t>(x)");
   detail::trace_loop(
-      detail::operand_of(begin), detail::operand_of(end), detail::operand_of(step), type, [&](detail::AnyValue variable) {
+      detail::operand_of(begin), detail::operand_of(end), detail::operand_of(step), type,
+      [&](detail::AnyValue variable) {
         Value<detail::Type<type>> counter(variable);
         if constexpr (std::is_invocable_v<Body&, decltype((counter))>) {
           detail::run_traced_body(body, counter);
@@ -186,7 +189,8 @@ void loop(const Begin& begin, const End& end, const Step& step, Body&& body, con
               "offhand: the counter of a loop is a Value; write [&](auto i) { ... } or [&] { ... }");
           detail::run_traced_body(body);
         }
-      }, {file, line});
+      },
+      {file, line});
 }
 
 template <detail::IsScalar Begin, detail::IsScalar End, class Body>

@@ -20,11 +20,13 @@ class Local {
  public:
   Local() {
     Item model{};
-    detail::each_value(model, [&](auto& leaf) { parts_.push_back(detail::new_local(variable_of(leaf).dtype, N)); });
+    detail::each_value(model,
+                       [&](auto& leaf) { parts_.push_back(detail::new_local(variable_of(leaf).dtype, N)); });
   }
   Local(const Local& other) : Local() { *this = other; }
   Local& operator=(const Local& other) & {
-    for (std::size_t part = 0; part < parts_.size(); ++part) detail::copy_local(parts_[part], other.parts_[part]);
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      detail::copy_local(parts_[part], other.parts_[part]);
     return *this;
   }
 
@@ -42,7 +44,9 @@ class Local {
   Item& load(const detail::Index& index, bool is_place) const {
     Item& item = *new (detail::room_for_place(sizeof(Item))) Item{};
     auto part = parts_.begin();
-    detail::each_value(item, [&](auto& leaf) { rebind(leaf, detail::load_at(*part++, index.operand, index.position), is_place); });
+    detail::each_value(item, [&](auto& leaf) {
+      rebind(leaf, detail::load_at(*part++, index.operand, index.position), is_place);
+    });
     return item;
   }
 

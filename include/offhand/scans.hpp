@@ -23,8 +23,6 @@ auto accumulated(A&& array, const ScanOptions& options) {
   return Array<Result>(accumulate_array(reduction, static_cast<A&&>(array), dtype_of<Result>, options));
 }
 
-
-
 template <class X, std::size_t count>
 concept TupleOf = TupleLike<X> && std::tuple_size_v<std::remove_cvref_t<X>>
 == count;

@@ -37,16 +37,19 @@ class ComputedItem : public Value<T> {
       : Value<T>(loaded), vector_(vector), position_(position) {}
   ComputedItem(const ComputedItem&) = delete;
 
-  void operator=(const ComputedItem& source) && { static_cast<ComputedItem&&>(*this).operator= <Value<T>>(source); }
+  void operator=(const ComputedItem& source) && {
+    static_cast<ComputedItem&&>(*this).operator=<Value<T>>(source);
+  }
   template <IsScalar X>
   void operator=(const X& source) && {
     const Value<T> value = source;
     const Value<std::uint64_t> position(new_variable(position_, DType::uint64));
-    for (std::int64_t at = 0; at < Vector::extent; ++at) trace_when(variable_of(position == at), [&] { vector_[at] = value; });
+    for (std::int64_t at = 0; at < Vector::extent; ++at)
+      trace_when(variable_of(position == at), [&] { vector_[at] = value; });
   }
-#define OFFHAND_COMPOUND(symbol, name) \
-  template <IsScalar X> \
-  void operator symbol(const X& source)&& { \
+#define OFFHAND_COMPOUND(symbol, name)                                         \
+  template <IsScalar X>                                                        \
+  void operator symbol(const X& source)&& {                                    \
     static_cast<ComputedItem&&>(*this) = elementwise<Op::name>(*this, source); \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
@@ -80,7 +83,9 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
   Small(const X& source) : Small(Unbound{}) {
     expect_storable<value_type, X>();
     const std::vector<AnyValue> row = load_row(variable_of(source), Self::shape());
-    bind([&](std::int64_t leaf) { return new_variable(row.empty() ? variable_of(source) : row[leaf], dtype_of<value_type>); });
+    bind([&](std::int64_t leaf) {
+      return new_variable(row.empty() ? variable_of(source) : row[leaf], dtype_of<value_type>);
+    });
   }
   template <IsSmall X>
   requires(X::rank == rank) Small(const X& source) : items_{source[at]...} {
@@ -96,17 +101,18 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
   Small& operator=(const Small& source) & = default;
   void operator=(const Small& source) && { ((static_cast<Item&&>(items_[at]) = source.items_[at]), ...); }
 
-#define OFFHAND_COMPOUND(symbol, name) \
-  template <class X> \
+#define OFFHAND_COMPOUND(symbol, name)                                         \
+  template <class X>                                                           \
   requires IsSmall<X> || IsScalar<X> Self& operator symbol(const X& source)& { \
-    const auto& copy = held(source); \
-    ((items_[at] symbol item_of<at>(copy)), ...); \
-    return static_cast<Self&>(*this); \
-  } \
-  template <class X> \
-  requires IsSmall<X> || IsScalar<X> void operator symbol(const X& source)&& { \
-    const auto& copy = held(source); \
-    ((static_cast<Item&&>(items_[at]) symbol item_of<at>(copy)), ...); \
+    const auto& copy = held(source);                                           \
+    ((items_[at] symbol item_of<at>(copy)), ...);                              \
+    return static_cast<Self&>(*this);                                          \
+  }                                                                            \
+  template <class X>                                                           \
+  requires IsSmall<X> || IsScalar<X>                                           \
+  void operator symbol(const X& source)&& {                                    \
+    const auto& copy = held(source);                                           \
+    ((static_cast<Item&&>(items_[at]) symbol item_of<at>(copy)), ...);         \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
 #undef OFFHAND_COMPOUND
@@ -132,15 +138,20 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
   const Item* begin() const { return items_; }
   const Item* end() const { return items_ + extent; }
   template <std::size_t position>
-  const Item& get() const { return items_[position]; }
+  const Item& get() const {
+    return items_[position];
+  }
   template <std::size_t position>
-  Item& get() { return items_[position]; }
+  Item& get() {
+    return items_[position];
+  }
 
   /// Makes each value name the variable that `source` gives for its row-major position.
   template <class Source>
   void bind(const Source& source, bool are_places = false) {
     std::int64_t leaf = 0;
-    for (Item& item : items_) each_leaf(item, [&](auto& value) { rebind(value, source(leaf++), are_places); });
+    for (Item& item : items_)
+      each_leaf(item, [&](auto& value) { rebind(value, source(leaf++), are_places); });
   }
   /// It lives in the trace, so that `auto&&` binds to the places and `auto` copies from them.
   static Self&& places(const std::vector<AnyValue>& loaded) {
@@ -149,7 +160,8 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
   }
   static Self&& row(AnyValue row) {
     const std::vector<AnyValue> loaded = load_row(row, Self::shape());
-    if (loaded.empty()) throw ShapeError("[]: a Vec or a Mat can be stored in a row of an array, but this is one number");
+    if (loaded.empty())
+      throw ShapeError("[]: a Vec or a Mat can be stored in a row of an array, but this is one number");
     return places(loaded);
   }
 
@@ -177,7 +189,8 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
   template <std::size_t position, class X>
   static const auto& item_of(const X& source) {
     if constexpr (IsSmall<X>) {
-      static_assert(X::rank < rank || (X::rank == rank && X::extent == extent), "offhand: these small arrays differ in shape");
+      static_assert(X::rank < rank || (X::rank == rank && X::extent == extent),
+                    "offhand: these small arrays differ in shape");
       if constexpr (X::rank == rank) return source[position];
       if constexpr (X::rank != rank) return source;
     } else {
@@ -191,7 +204,8 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
       const Value<bool> is_other(apply_to_values(Op::equal, position.dtype, compared));
       const std::vector<Operand> leaves = operands_in(items_[other]);
       auto leaf = leaves.begin();
-      each_leaf(item, [&](auto& value) { value = where(is_other, Value<value_type>((leaf++)->value), value); });
+      each_leaf(item,
+                [&](auto& value) { value = where(is_other, Value<value_type>((leaf++)->value), value); });
     }
     return item;
   }
@@ -283,7 +297,8 @@ class Mat : public detail::Small<Mat<T, R, C>, Vec<detail::ElementOf<T>, C>, std
     }
   }
   template <detail::IsScalar Row, detail::IsScalar Column>
-  const Value<detail::ElementOf<T>> operator()(const Row& row, const Column& column) const& {  // NOLINT(readability-const-return-type)
+  const Value<detail::ElementOf<T>> operator()(
+      const Row& row, const Column& column) const& {  // NOLINT(readability-const-return-type)
     return (*this)[row][column];
   }
 };

@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "offhand/small.hpp"
 #include "offhand/reductions.hpp"
+#include "offhand/small.hpp"
 
 namespace offhand {
 
@@ -23,7 +23,8 @@ constexpr int rank_of() {
 
 /// The first of those with the most axes.
 template <class First, class... Rest>
-struct Widest : std::conditional_t<((rank_of<First>() >= rank_of<Rest>()) && ...), std::type_identity<First>, Widest<Rest..., First>> {};
+struct Widest : std::conditional_t<((rank_of<First>() >= rank_of<Rest>()) && ...), std::type_identity<First>,
+                                   Widest<Rest..., First>> {};
 
 /// What gives an operand's value at each position of a `Model`. A vector goes with each row of a matrix.
 template <class Model, class X>
@@ -35,10 +36,13 @@ auto reader_of(const X& x) {
       return Value<ElementOf<X>>(row.empty() ? own : row[leaf]);
     };
   } else {
-    static_assert(X::rank == Model::rank ? X::extent == Model::extent && X::size() == Model::size()
-                                         : X::size() * Model::extent == Model::size(),
-                  "offhand: these small arrays differ in shape; for a product of matrices write matmul(a, b)");
-    return [leaves = operands_in(x)](std::int64_t leaf) { return Value<ElementOf<X>>(leaves[leaf % X::size()].value); };
+    static_assert(
+        X::rank == Model::rank ? X::extent == Model::extent && X::size() == Model::size()
+                               : X::size() * Model::extent == Model::size(),
+        "offhand: these small arrays differ in shape; for a product of matrices write matmul(a, b)");
+    return [leaves = operands_in(x)](std::int64_t leaf) {
+      return Value<ElementOf<X>>(leaves[leaf % X::size()].value);
+    };
   }
 }
 
@@ -61,7 +65,8 @@ template <class T, class X, class Function>
 Value<T> folded(const X& small, const Function& function) {
   const auto read = reader_of<X>(small);
   Value<T> total = cast<T>(read(0));
-  for (std::int64_t leaf = 1; leaf < X::size(); ++leaf) rebind(total, variable_of(function(total, cast<T>(read(leaf)))), false);
+  for (std::int64_t leaf = 1; leaf < X::size(); ++leaf)
+    rebind(total, variable_of(function(total, cast<T>(read(leaf)))), false);
   return total;
 }
 
@@ -84,12 +89,16 @@ using Summed = Type<reduced_type(Reduction::sum, typed<X>.dtype), ElementOf<X>>;
 
 /// What linear algebra works in.
 template <class... Xs>
-using Inexact = Type<kind_of(common_dtype<Xs...>()) <= 1 ? DType::float64 : is_half(common_dtype<Xs...>()) ? DType::float32 : common_dtype<Xs...>(), ElementOf<Xs>...>;
+using Inexact = Type<kind_of(common_dtype<Xs...>()) <= 1 ? DType::float64
+                     : is_half(common_dtype<Xs...>())    ? DType::float32
+                                                         : common_dtype<Xs...>(),
+                     ElementOf<Xs>...>;
 
 template <class T, class X>
 std::vector<AnyValue> variables_as(const X& small) {
   std::vector<AnyValue> variables;
-  each_leaf(small, [&](const auto& leaf) { variables.push_back(new_variable(variable_of(leaf), dtype_of<T>)); });
+  each_leaf(small,
+            [&](const auto& leaf) { variables.push_back(new_variable(variable_of(leaf), dtype_of<T>)); });
   return variables;
 }
 
@@ -100,9 +109,10 @@ Result small_of(const std::vector<AnyValue>& variables) {
 
 }  // namespace detail
 
-#define OFFHAND_FUNCTION(name, ...) \
-  template <class... Xs> \
-  requires detail::AreSmall<Xs...> auto name(const Xs&... operands) { \
+#define OFFHAND_FUNCTION(name, ...)                                                        \
+  template <class... Xs>                                                                   \
+  requires detail::AreSmall<Xs...>                                                         \
+  auto name(const Xs&... operands) {                                                       \
     return detail::spread([](const auto&... each) { return name(each...); }, operands...); \
   }
 OFFHAND_PUBLIC_OPS(OFFHAND_FUNCTION)
@@ -115,9 +125,9 @@ auto cast(const X& small) {
   return detail::spread([](const auto& each) { return cast<T>(each); }, small);
 }
 
-#define OFFHAND_UNARY(symbol) \
-  template <detail::IsSmall X> \
-  auto operator symbol(const X& x) { \
+#define OFFHAND_UNARY(symbol)                                               \
+  template <detail::IsSmall X>                                              \
+  auto operator symbol(const X& x) {                                        \
     return detail::spread([](const auto& each) { return symbol each; }, x); \
   }
 OFFHAND_UNARY(+)
@@ -126,9 +136,10 @@ OFFHAND_UNARY(~)
 OFFHAND_UNARY(!)
 #undef OFFHAND_UNARY
 
-#define OFFHAND_BINARY(symbol) \
-  template <class X, class Y> \
-  requires detail::AreSmall<X, Y> auto operator symbol(const X& x, const Y& y) { \
+#define OFFHAND_BINARY(symbol)                                                                          \
+  template <class X, class Y>                                                                           \
+  requires detail::AreSmall<X, Y>                                                                       \
+  auto operator symbol(const X& x, const Y& y) {                                                        \
     return detail::spread([](const auto& left, const auto& right) { return left symbol right; }, x, y); \
   }
 OFFHAND_BINARY(+)
@@ -166,11 +177,13 @@ auto mean(const X& small) {
 }
 template <detail::IsSmall X>
 auto min(const X& small) {
-  return detail::folded<detail::ElementOf<X>>(small, [](const auto& a, const auto& b) { return minimum(a, b); });
+  return detail::folded<detail::ElementOf<X>>(small,
+                                              [](const auto& a, const auto& b) { return minimum(a, b); });
 }
 template <detail::IsSmall X>
 auto max(const X& small) {
-  return detail::folded<detail::ElementOf<X>>(small, [](const auto& a, const auto& b) { return maximum(a, b); });
+  return detail::folded<detail::ElementOf<X>>(small,
+                                              [](const auto& a, const auto& b) { return maximum(a, b); });
 }
 template <detail::IsSmall X>
 Value<bool> any(const X& small) {
@@ -191,13 +204,17 @@ Value<std::int64_t> argmax(const X& small) {
 
 template <class T, class U, std::int64_t N>
 auto dot(const Vec<T, N>& left, const Vec<U, N>& right) {
-  return detail::folded<detail::CommonElement<Vec<T, N>, Vec<U, N>>>(left * right, [](const auto& a, const auto& b) { return a + b; });
+  return detail::folded<detail::CommonElement<Vec<T, N>, Vec<U, N>>>(
+      left * right, [](const auto& a, const auto& b) { return a + b; });
 }
 
 template <class T, class U>
 auto cross(const Vec<T, 3>& left, const Vec<U, 3>& right) {
-  const auto part = [&](int first, int second) { return left[first] * right[second] - left[second] * right[first]; };
-  return detail::tabulated<decltype(left * right)>([&](std::int64_t axis) { return part((axis + 1) % 3, (axis + 2) % 3); });
+  const auto part = [&](int first, int second) {
+    return left[first] * right[second] - left[second] * right[first];
+  };
+  return detail::tabulated<decltype(left * right)>(
+      [&](std::int64_t axis) { return part((axis + 1) % 3, (axis + 2) % 3); });
 }
 
 template <class T, std::int64_t R, class U, std::int64_t C>
@@ -255,12 +272,14 @@ auto det(const Mat<T, N, N>& matrix) {
 template <class T, std::int64_t N>
 auto inv(const Mat<T, N, N>& matrix, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   using Result = detail::Inexact<Vec<T, N>>;
-  return detail::small_of<Mat<Result, N, N>>(detail::small_inverse(detail::variables_as<Result>(matrix), {file, line}));
+  return detail::small_of<Mat<Result, N, N>>(
+      detail::small_inverse(detail::variables_as<Result>(matrix), {file, line}));
 }
 
 /// The vector or matrix `x` for which `matmul(matrix, x)` is `right`. It raises as `inv` does.
 template <class T, std::int64_t N, detail::IsSmall X>
-auto solve(const Mat<T, N, N>& matrix, const X& right, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+auto solve(const Mat<T, N, N>& matrix, const X& right, const char* file = __builtin_FILE(),
+           int line = __builtin_LINE()) {
   static_assert(X::extent == N, "offhand: the right side of solve has a row for each of the matrix's");
   using Result = detail::Inexact<Vec<T, N>, X>;
   return detail::small_of<typename X::template With<Result>>(detail::small_solution(

@@ -47,10 +47,11 @@ auto registered(const char* name, const OnHost& on_host, const Xs&... operands) 
 
 }  // namespace detail
 
-#define OFFHAND_SPECIAL(name, on_host) \
-  template <detail::IsElementwise X> \
-  auto name(const X& x) { \
-    return detail::registered<detail::Floating<X>>(#name, [](auto y) { return on_host(static_cast<double>(y)); }, x); \
+#define OFFHAND_SPECIAL(name, on_host)                                     \
+  template <detail::IsElementwise X>                                       \
+  auto name(const X& x) {                                                  \
+    return detail::registered<detail::Floating<X>>(                        \
+        #name, [](auto y) { return on_host(static_cast<double>(y)); }, x); \
   }
 OFFHAND_SPECIAL(cbrt, __builtin_cbrt)
 OFFHAND_SPECIAL(erfc, __builtin_erfc)
@@ -72,14 +73,17 @@ auto ldexp(const X& x, const N& n) {
 template <detail::IsElementwise X>
 auto frexp(const X& x) {
   int exponent = 0;
-  auto mantissa = detail::registered<detail::Floating<X>>("frexp_mantissa", [&](auto y) { return __builtin_frexp(y, &exponent); }, x);
-  return std::pair(std::move(mantissa), detail::registered<std::int32_t>("frexp_exponent", [&](auto) { return exponent; }, x));
+  auto mantissa = detail::registered<detail::Floating<X>>(
+      "frexp_mantissa", [&](auto y) { return __builtin_frexp(y, &exponent); }, x);
+  return std::pair(std::move(mantissa), detail::registered<std::int32_t>(
+                                            "frexp_exponent", [&](auto) { return exponent; }, x));
 }
 
 /// How many bits of `abs(x)` are set.
 template <detail::IsElementwise X>
 auto bitwise_count(const X& x) {
-  static_assert(detail::kind_of(detail::typed<X>.dtype) <= 1, "offhand: bitwise_count takes integers; write bit_cast<T>(x)");
+  static_assert(detail::kind_of(detail::typed<X>.dtype) <= 1,
+                "offhand: bitwise_count takes integers; write bit_cast<T>(x)");
   const auto on_host = [](auto y) { return __builtin_popcountll(detail::bits_of(abs(y))); };
   return detail::registered<std::uint8_t>("bitwise_count", on_host, x);
 }
@@ -87,7 +91,8 @@ auto bitwise_count(const X& x) {
 /// The same bits, as another real type of the same size.
 template <detail::Element T, detail::IsElementwise X>
 auto bit_cast(const X& x) {
-  static_assert(sizeof(T) == sizeof(detail::ElementOf<X>), "offhand: bit_cast keeps the size; write cast<T>(x) to convert");
+  static_assert(sizeof(T) == sizeof(detail::ElementOf<X>),
+                "offhand: bit_cast keeps the size; write cast<T>(x) to convert");
   if constexpr (detail::IsSmall<X>) {
     return detail::spread([](const auto& each) { return offhand::bit_cast<T>(each); }, x);
   } else if constexpr (detail::IsPlain<X>) {
@@ -100,9 +105,11 @@ auto bit_cast(const X& x) {
 /// The `std::complex` with these real and imaginary parts.
 template <detail::IsElementwise X, detail::IsElementwise Y>
 auto make_complex(const X& x, const Y& y) {
-  constexpr DType part = detail::real_type(detail::complex_type(detail::working_type(detail::Op::make_complex, detail::common_dtype<X, Y>())));
+  constexpr DType part = detail::real_type(
+      detail::complex_type(detail::working_type(detail::Op::make_complex, detail::common_dtype<X, Y>())));
   using Result = std::complex<detail::Type<part>>;
-  return detail::registered<Result>("make_complex", [](auto a, auto b) { return Result(a, b); }, x, y);
+  return detail::registered<Result>(
+      "make_complex", [](auto a, auto b) { return Result(a, b); }, x, y);
 }
 
 // What a template for plain numbers calls after `using std::fabs` and the like.
@@ -120,23 +127,21 @@ auto rint(const X& x) {
   return round(cast<detail::Floating<X>>(x));
 }
 template <detail::IsScalar X, detail::IsScalar Y>
-requires detail::IsValue<X> || detail::IsValue<Y> auto fmod(const X& x, const Y& y) {
-  return detail::elementwise<detail::Op::truncating_remainder>(x, y);
-}
+requires detail::IsValue<X> || detail::IsValue<Y>
+auto fmod(const X& x, const Y& y) { return detail::elementwise<detail::Op::truncating_remainder>(x, y); }
 /// These two give the number, where the other operand is NaN.
 template <detail::IsScalar X, detail::IsScalar Y>
-requires detail::IsValue<X> || detail::IsValue<Y> auto fmin(const X& x, const Y& y) {
-  return where(y < x || isnan(x), y, x);
-}
+requires detail::IsValue<X> || detail::IsValue<Y>
+auto fmin(const X& x, const Y& y) { return where(y < x || isnan(x), y, x); }
 template <detail::IsScalar X, detail::IsScalar Y>
-requires detail::IsValue<X> || detail::IsValue<Y> auto fmax(const X& x, const Y& y) {
-  return where(x < y || isnan(x), y, x);
-}
+requires detail::IsValue<X> || detail::IsValue<Y>
+auto fmax(const X& x, const Y& y) { return where(x < y || isnan(x), y, x); }
 
-/// As in <algorithm>, these give `x` where a comparison meets NaN. Each has a second form, for operands of one
-/// type, which is chosen before that of `std`.
+/// As in <algorithm>, these give `x` where a comparison meets NaN. Each has a second form, for operands of
+/// one type, which is chosen before that of `std`.
 template <detail::IsScalar X, detail::IsScalar Y>
-requires(detail::IsValue<X> || detail::IsValue<Y>) && (!std::is_same_v<X, Y>) auto min(const X& x, const Y& y) {
+requires(detail::IsValue<X> || detail::IsValue<Y>) &&
+    (!std::is_same_v<X, Y>)auto min(const X& x, const Y& y) {
   return where(y < x, y, x);
 }
 template <class T>
@@ -144,7 +149,8 @@ Value<T> min(const Value<T>& x, const Value<T>& y) {
   return where(y < x, y, x);
 }
 template <detail::IsScalar X, detail::IsScalar Y>
-requires(detail::IsValue<X> || detail::IsValue<Y>) && (!std::is_same_v<X, Y>) auto max(const X& x, const Y& y) {
+requires(detail::IsValue<X> || detail::IsValue<Y>) &&
+    (!std::is_same_v<X, Y>)auto max(const X& x, const Y& y) {
   return where(x < y, y, x);
 }
 template <class T>
@@ -153,7 +159,8 @@ Value<T> max(const Value<T>& x, const Value<T>& y) {
 }
 template <detail::IsScalar X, detail::IsScalar Low, detail::IsScalar High>
 requires(detail::IsValue<X> || detail::IsValue<Low> || detail::IsValue<High>) &&
-    (!std::is_same_v<X, Low> || !std::is_same_v<X, High>) auto clamp(const X& x, const Low& low, const High& high) {
+    (!std::is_same_v<X, Low> || !std::is_same_v<X, High>)auto clamp(const X& x, const Low& low,
+                                                                    const High& high) {
   return where(x < low, low, where(high < x, high, x));
 }
 template <class T>

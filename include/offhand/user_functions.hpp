@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "offhand/array.hpp"
-#include "offhand/detail/invoke.hpp"
-#include "offhand/value.hpp"
-#include "offhand/small.hpp"
 #include "offhand/atomics.hpp"
+#include "offhand/detail/invoke.hpp"
 #include "offhand/local.hpp"
+#include "offhand/small.hpp"
+#include "offhand/value.hpp"
 
 namespace offhand {
 
@@ -21,7 +21,7 @@ namespace detail {
 template <class Parameters>
 inline constexpr bool takes_values = true;
 template <class... Ps>
-inline constexpr bool takes_values<List<Ps...>> = ((IsValue<Referent<Ps>> || IsSmall<Referent<Ps>>) && ...);
+inline constexpr bool takes_values<List<Ps...>> = ((IsValue<Referent<Ps>> || IsSmall<Referent<Ps>>)&&...);
 
 template <class X>
 concept IsArgument = IsOperand<X> || IsArrayOf<X>;
@@ -55,7 +55,8 @@ class Arguments {
   void add(const char* operation, X&& argument) {
     if constexpr (IsArrayOf<X>) {
       const Shape shape = std::remove_cvref_t<X>::element_type::shape();
-      const Components& parts = components_.emplace_back(split_components(static_cast<X&&>(argument).array, shape, operation));
+      const Components& parts =
+          components_.emplace_back(split_components(static_cast<X&&>(argument).array, shape, operation));
       for (const AnyArray& view : parts.views) operands.emplace_back(view).is_discarded = parts.is_discarded;
     } else {
       operands.push_back(operand_of(static_cast<X&&>(argument)));
@@ -69,7 +70,8 @@ class Arguments {
 template <class X>
 auto parameter_for(const AnyValue* first) {
   if constexpr (IsArrayOf<X>) {
-    return typename std::remove_cvref_t<X>::element_type(Unbound{}, [&](std::int64_t leaf) { return first[leaf]; });
+    return typename std::remove_cvref_t<X>::element_type(Unbound{},
+                                                         [&](std::int64_t leaf) { return first[leaf]; });
   } else {
     return Value<ElementOf<X>>(*first);
   }
@@ -84,14 +86,18 @@ constexpr std::size_t variables_for() {
 /// Calls `use` with a parameter for each argument.
 template <class... Xs, class Use, std::size_t... positions>
 auto with_values(AnyValues variables, std::index_sequence<positions...>, const Use& use) {
-  const auto first_of = [&](std::size_t position) { return variables.data() + ((positions < position ? variables_for<Xs>() : 0) + ...); };
+  const auto first_of = [&](std::size_t position) {
+    return variables.data() + ((positions < position ? variables_for<Xs>() : 0) + ...);
+  };
   return use(parameter_for<Xs>(first_of(positions))...);
 }
 
 template <class Result>
 std::vector<AnyValue> result_variables(const Result& result) {
   std::vector<AnyValue> variables;
-  each_leaf(result, [&]<class Leaf>(const Leaf& leaf) { variables.push_back(new_variable(operand_of(leaf), typed<Leaf>.dtype)); });
+  each_leaf(result, [&]<class Leaf>(const Leaf& leaf) {
+    variables.push_back(new_variable(operand_of(leaf), typed<Leaf>.dtype));
+  });
   return variables;
 }
 
@@ -119,17 +125,22 @@ auto arrays_for(AnyArray*& next) {
 template <class F, detail::IsArgument... Xs>
 auto map(F&& function, Xs&&... arguments) {
   if constexpr (detail::is_traceable<F, Xs...>()) {
-    using Result = decltype(detail::call_user(function, std::declval<decltype(detail::parameter_for<Xs>(nullptr))&>()...));
+    using Result = decltype(detail::call_user(
+        function, std::declval<decltype(detail::parameter_for<Xs>(nullptr))&>()...));
     constexpr bool has_result = detail::IsScalar<Result> || detail::IsStructure<Result>;
-    static_assert(has_result, "offhand: a function for map returns a Value, a number, a Vec, a Mat, or a tuple or a struct of them; "
-                              "write for_each for one that returns nothing");
+    static_assert(has_result,
+                  "offhand: a function for map returns a Value, a number, a Vec, a Mat, or a tuple or a "
+                  "struct of them; "
+                  "write for_each for one that returns nothing");
     if constexpr (has_result) {
-      std::vector<AnyArray> results = detail::map_arrays(
-          detail::Arguments("map", static_cast<Xs&&>(arguments)...).operands, [&](detail::AnyValues variables) {
-            return detail::with_values<Xs...>(variables, std::index_sequence_for<Xs...>(), [&](auto&&... values) {
-              return detail::result_variables(detail::call_user(function, values...));
-            });
-          });
+      std::vector<AnyArray> results =
+          detail::map_arrays(detail::Arguments("map", static_cast<Xs&&>(arguments)...).operands,
+                             [&](detail::AnyValues variables) {
+                               return detail::with_values<Xs...>(
+                                   variables, std::index_sequence_for<Xs...>(), [&](auto&&... values) {
+                                     return detail::result_variables(detail::call_user(function, values...));
+                                   });
+                             });
       AnyArray* next = results.data();
       return detail::arrays_for<Result>(next);
     }
@@ -141,10 +152,12 @@ auto map(F&& function, Xs&&... arguments) {
 template <class F, detail::IsArgument... Xs>
 void for_each(F&& function, Xs&&... arguments) {
   if constexpr (detail::is_traceable<F, Xs...>()) {
-    detail::for_each_element(detail::Arguments("for_each", static_cast<Xs&&>(arguments)...).operands, [&](detail::AnyValues variables) {
-      detail::with_values<Xs...>(variables, std::index_sequence_for<Xs...>(),
-                                 [&](auto&&... values) { detail::call_user(function, values...); });
-    });
+    detail::for_each_element(detail::Arguments("for_each", static_cast<Xs&&>(arguments)...).operands,
+                             [&](detail::AnyValues variables) {
+                               detail::with_values<Xs...>(
+                                   variables, std::index_sequence_for<Xs...>(),
+                                   [&](auto&&... values) { detail::call_user(function, values...); });
+                             });
   }
 }
 

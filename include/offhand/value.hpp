@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "offhand/detail/elementwise.hpp"
-#include "offhand/detail/tracing.hpp"
 #include "offhand/detail/function/small.hpp"
+#include "offhand/detail/tracing.hpp"
 
 namespace offhand {
 
@@ -41,7 +41,7 @@ class Value : public detail::ValueBase {
     detail::store_at(variable_, storable(source));
   }
 
-/// Stores a row of a captured array: `table[i] = vector`.
+  /// Stores a row of a captured array: `table[i] = vector`.
   template <detail::IsSmall X>
   void operator=(const X& source) && {
     X::template With<T>::row(variable_) = source;
@@ -59,10 +59,10 @@ class Value : public detail::ValueBase {
   template <detail::IsOperand X>                                                            \
   void operator symbol(const X& source)&& {                                                 \
     static_cast<Value&&>(*this) = detail::elementwise<detail::Op::name>(present(), source); \
-  } \
-  template <detail::IsSmall X> \
-  void operator symbol(const X& source)&& { \
-    X::template With<T>::row(variable_) symbol source; \
+  }                                                                                         \
+  template <detail::IsSmall X>                                                              \
+  void operator symbol(const X& source)&& {                                                 \
+    X::template With<T>::row(variable_) symbol source;                                      \
   }
   OFFHAND_COMPOUND_OPERATORS(OFFHAND_COMPOUND)
 #undef OFFHAND_COMPOUND
@@ -85,7 +85,8 @@ class Value : public detail::ValueBase {
   }
   /// Lets `std::sqrt(x)` find one overload, so that its error is this one. No other conversion matches it.
   template <class Wide>
-  requires std::is_same_v<Wide, long double> operator Wide() const {
+  requires std::is_same_v<Wide, long double>
+  operator Wide() const {
     static_assert(detail::never<Wide>,
                   "offhand: the functions of <cmath> take no Value; write offhand::sqrt(x), or in a template "
                   "`using std::sqrt; sqrt(x)`");
@@ -95,7 +96,6 @@ class Value : public detail::ValueBase {
  private:
   template <class>
   friend class Array;
-  
 
   template <class X>
   static detail::Operand storable(const X& source) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "trace/function/function.hpp"
 #include <cstdint>
+#include "trace/function/function.hpp"
 
 namespace offhand::graph {
 

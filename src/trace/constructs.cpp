@@ -86,7 +86,8 @@ void Tracer::leave_unless(AnyValue condition) {
 }
 
 void Tracer::open_block(bool is_host_round) {
-  constructs_.push_back({.outer_scope = scope_, .start = mark(), .guards = guards_.size(), .is_host_round = is_host_round});
+  constructs_.push_back(
+      {.outer_scope = scope_, .start = mark(), .guards = guards_.size(), .is_host_round = is_host_round});
 }
 
 void Tracer::enclose(detail::Callback<void()> body) {
@@ -115,15 +116,19 @@ bool Tracer::close() {
 
 void Tracer::leave(int construct, bool ends, std::optional<AnyValue> condition) {
   Construct& target = constructs_[construct];
-  const auto is_passed_by_all = [](const Construct& each) { return each.kind == Construct::Kind::block && !each.is_target; };
-  target.has_ended |= !condition && std::ranges::all_of(std::span(constructs_).subspan(construct + 1), is_passed_by_all);
+  const auto is_passed_by_all = [](const Construct& each) {
+    return each.kind == Construct::Kind::block && !each.is_target;
+  };
+  target.has_ended |=
+      !condition && std::ranges::all_of(std::span(constructs_).subspan(construct + 1), is_passed_by_all);
   if (!std::exchange(target.is_target, true) && target.kind == Construct::Kind::block && construct > 0)
     target.guards = first_guard_above(construct);
   const AnyValue leaves = condition ? *condition : literal(DType::boolean, 1);
   for (Construct& each : std::span(constructs_).subspan(construct)) {
     each.left_to = std::min(each.left_to, construct);
     if (each.kind != Construct::Kind::branch) set_flag(each.skips, each.start, leaves);
-    if (each.kind == Construct::Kind::loop && (ends || &each != &target)) set_flag(each.ends, each.start, leaves);
+    if (each.kind == Construct::Kind::loop && (ends || &each != &target))
+      set_flag(each.ends, each.start, leaves);
   }
   open_guard();
 }
@@ -148,8 +153,9 @@ void Tracer::set_flag(std::optional<AnyValue>& flag, Mark start, AnyValue value)
 }
 
 void Tracer::open_guard() {
-  const auto innermost = std::find_if(constructs_.rbegin(), constructs_.rend(),
-                                      [](const Construct& each) { return each.kind != Construct::Kind::branch; });
+  const auto innermost = std::find_if(constructs_.rbegin(), constructs_.rend(), [](const Construct& each) {
+    return each.kind != Construct::Kind::branch;
+  });
   const AnyValue stays = apply(Op::logical_not, DType::boolean, {&*innermost->skips, 1});
   const int position = here();
   guards_.push_back({open_scope({.action = Action::when, .operands = {read(stays)}}), position});

@@ -104,7 +104,7 @@ std::optional<Places::Form> Places::form_of(const Statement& statement, std::spa
   if (!is_whole(statement.result) || !std::ranges::all_of(statement.operands, is_whole)) return std::nullopt;
   if (statement.action == Action::literal) return Form{.constant = statement.index};
   if (statement.action == Action::constant) {
- const Scalar constant = function_.constants[statement.index];
+    const Scalar constant = function_.constants[statement.index];
     const int spare = 64 - 8 * size_of(constant.dtype);
     if (!is_signed(constant.dtype)) return Form{.constant = constant.real << spare >> spare};
     return Form{.constant = static_cast<std::int64_t>(constant.real << spare) >> spare};
@@ -168,7 +168,8 @@ void Places::number_statements(const Dataflow& flow, std::vector<int>& numbers) 
       numbers[written] = operands.back();
     } else if (action <= Action::apply || (action == Action::load && !is_written[statement.index])) {
       std::vector<std::uint64_t> key = {
-          static_cast<std::uint64_t>(action == Action::literal ? Action::constant : action), static_cast<std::uint64_t>(dtype)};
+          static_cast<std::uint64_t>(action == Action::literal ? Action::constant : action),
+          static_cast<std::uint64_t>(dtype)};
       if (action == Action::constant) {
         key.insert(key.end(),
                    {function_.constants[statement.index].real, function_.constants[statement.index].imag});

@@ -74,8 +74,10 @@ AnyValue Tracer::declare(DType dtype) {
 
 Tracer::Variable& Tracer::visible(AnyValue value) {
   if (const Row* row = row_of(value)) {
-    throw ShapeError(fmt::format("[]: with {} of the indices for shape {}, this is a row and no number; give it a type, as in "
-        "Vec<float, 3> p = x[i], or write vectors<3>(x)[i]", row->indices.size(), to_string(row->table.shape())));
+    throw ShapeError(fmt::format(
+        "[]: with {} of the indices for shape {}, this is a row and no number; give it a type, as in "
+        "Vec<float, 3> p = x[i], or write vectors<3>(x)[i]",
+        row->indices.size(), to_string(row->table.shape())));
   }
   if (!is_visible(value)) refuse_stray("Value", value.trace == id_);
   return variables_[value.variable];

@@ -2,8 +2,8 @@
 
 #include <climits>
 #include <cstdint>
-#include <memory_resource>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
@@ -133,9 +133,9 @@ class Tracer {
  private:
   struct Variable {
     int scope = 0;
- int position = 0;  ///< from which it may be used
- int born = 0;  ///< the same, but for a variable that was inserted: the length of the trace by then
- int load = -1;  ///< the statement that loaded it
+    int position = 0;  ///< from which it may be used
+    int born = 0;      ///< the same, but for a variable that was inserted: the length of the trace by then
+    int load = -1;     ///< the statement that loaded it
     const char* read_only = nullptr;
     int reads = 0;
     int copy = -1;     ///< the last that was made of it
@@ -145,18 +145,18 @@ class Tracer {
     bool stored_through = false;
   };
 
-  /// Leaving a construct sets its flags, and what follows stands in a guard: a `when` that tests them. So each
-  /// construct keeps one exit, and the passes over a function need know of no other.
+  /// Leaving a construct sets its flags, and what follows stands in a guard: a `when` that tests them. So
+  /// each construct keeps one exit, and the passes over a function need know of no other.
   struct Construct {
     enum class Kind : std::uint8_t { block, branch, loop };
 
     Kind kind = Kind::block;
     int outer_scope = 0;
-    Mark start;              ///< of its body
-    std::size_t guards = 0;  ///< how many of those that are open outlast it
+    Mark start;                     ///< of its body
+    std::size_t guards = 0;         ///< how many of those that are open outlast it
     std::optional<AnyValue> skips;  ///< the flag for the rest of its body
     std::optional<AnyValue> ends;   ///< and for a loop's further rounds
-    int left_to = INT_MAX;   ///< the outermost construct that something in it leaves
+    int left_to = INT_MAX;          ///< the outermost construct that something in it leaves
     bool is_target = false;
     bool is_host_round = false;
     bool has_ended = false;

@@ -42,6 +42,32 @@ TEST(UserFunctions, BranchAndLoop) {
   EXPECT_EQ(elements(call("map", {body, ints({0, 3, 4})})), (Reals{120, 3243, 4116}));
 }
 
+TEST(UserFunctions, StepAndLeave) {
+  const Body body = [](Frame frame) {
+    const offhand_value n = frame.parameters[0], total = frame.results[0] = trace("copy", {0});
+    state("return_if", {trace("less", {n, 0}), -1});
+    const Body each = [&](Frame round) {
+      state("continue_if", {trace("equal", {round.parameters[0], 7})});
+      state("break_if", {trace("less", {round.parameters[0], n})});
+      add_to(total, round.parameters[0]);
+    };
+    state("loop", {9, 0, each, -2});
+  };
+  EXPECT_EQ(elements(call("map", {body, ints({-5, 0, 4})})), (Reals{-1, 18, 14}));
+}
+
+TEST(UserFunctions, Atomics) {
+  const Array table = ints({5, 5, 5, 5});
+  const Body body = [&](Frame frame) {
+    state("atomic_min", {table, 0, frame.parameters[0]});
+    state("atomic_max", {table, 1, frame.parameters[0]});
+    state("atomic_exchange", {table, 2, 8});
+    state("atomic_compare_exchange", {table, 3, frame.parameters[0], 6});
+  };
+  perform("for_each", {body, ints({2, 5, 9})});
+  EXPECT_EQ(elements(table), (Reals{2, 9, 8, 6}));
+}
+
 TEST(UserFunctions, LoadStoreAndCount) {
   const Array table = ints({1, 2, 3, 4}, {2, 2}), out = ints({0, 0}), total = ints({0});
   const Body body = [&](Frame frame) {

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <offhand/offhand.hpp>
 
 namespace oh = offhand;
@@ -32,6 +33,8 @@ void mistake(oh::Array<double> doubles, oh::Array<int> ints) {
   doubles = 0;
 #elif defined(ARRAY_MEETS_VALUE)        // write array.at(i)
   oh::map([&](auto i) { return i + doubles; }, ints);
+#elif defined(STANDARD_SQRT)            // using std::sqrt
+  oh::map([](auto x) { return std::sqrt(x); }, doubles);
 #elif defined(ATOMIC_ON_LOCAL_COPY)     // write atomic_add(table.at(i), x)
   oh::for_each(
       [&](auto i) {

@@ -265,7 +265,11 @@ def full_like(
     """`full`, with the shape of `x` and by default its type and device."""
     like = as_operand(x)
     return full(
-        getattr(like, "shape", ()), fill_value, as_dtype(dtype, like.dtype), device=device or _device_of(like), memory=memory
+        getattr(like, "shape", ()),
+        fill_value,
+        as_dtype(dtype, like.dtype),
+        device=device or _device_of(like),
+        memory=memory,
     )
 
 

@@ -107,7 +107,8 @@ class Reader {
 bool takes_container(const Entry& entry, std::span<PyObject* const> objects) {
   for (std::size_t at = 0; at < objects.size(); ++at) {
     PyObject* object = objects[at];
-    const bool is_plain = value_in(object) != nullptr || PyFloat_Check(object) || PyLong_Check(object) || array_in(object) != nullptr;
+    const bool is_plain = value_in(object) != nullptr || PyFloat_Check(object) || PyLong_Check(object) ||
+                          array_in(object) != nullptr;
     if (entry.parameters[at].takes <= Takes::operand && !is_plain) return true;
   }
   return false;

@@ -70,19 +70,30 @@ nb::object newly_kept(const Reuse& reuse, const Kept* before) {
 void bind_calls(nb::module_& module) {
   module.def("is_tracing", is_tracing);
   nb::class_<Kept>(module, "KeptTrace");  // NOLINT(bugprone-unused-raii)
-  module.def("map", [](nb::handle body, const Arrays& arrays, const Arrays& captured, const Kept* kept) {
-    Reuse reuse{captured, kept != nullptr ? kept->trace : nullptr};
-    const std::vector<Operand> operands(arrays.begin(), arrays.end());
-    Arrays results = unlocked([&] { return map_arrays(operands, PythonBody{body}, reuse); });
-    return nb::make_tuple(std::move(results), newly_kept(reuse, kept));
-  }, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("for_each", [](nb::handle body, const Arrays& arrays, const std::vector<bool>& discarded, const Arrays& captured, const Kept* kept) {
-    Reuse reuse{captured, kept != nullptr ? kept->trace : nullptr};
-    std::vector<Operand> operands(arrays.begin(), arrays.end());
-    for (std::size_t which = 0; which < operands.size(); ++which) operands[which].is_discarded = discarded[which];
-    unlocked([&] { for_each_element(operands, [&](AnyValues values) { PythonBody{body}(values); }, reuse); });
-    return newly_kept(reuse, kept);
-  }, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def(
+      "map",
+      [](nb::handle body, const Arrays& arrays, const Arrays& captured, const Kept* kept) {
+        Reuse reuse{captured, kept != nullptr ? kept->trace : nullptr};
+        const std::vector<Operand> operands(arrays.begin(), arrays.end());
+        Arrays results = unlocked([&] { return map_arrays(operands, PythonBody{body}, reuse); });
+        return nb::make_tuple(std::move(results), newly_kept(reuse, kept));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def(
+      "for_each",
+      [](nb::handle body, const Arrays& arrays, const std::vector<bool>& discarded, const Arrays& captured,
+         const Kept* kept) {
+        Reuse reuse{captured, kept != nullptr ? kept->trace : nullptr};
+        std::vector<Operand> operands(arrays.begin(), arrays.end());
+        for (std::size_t which = 0; which < operands.size(); ++which)
+          operands[which].is_discarded = discarded[which];
+        unlocked([&] {
+          for_each_element(
+              operands, [&](AnyValues values) { PythonBody{body}(values); }, reuse);
+        });
+        return newly_kept(reuse, kept);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   define(module, "reduce_with",
          [](nb::handle body, const std::vector<Scalar>& identities, const std::vector<AnyArray>& arrays,
             const Axes& axes, bool keepdims) {
@@ -102,9 +113,11 @@ void bind_control_flow(nb::module_& module) {
     trace_when(
         condition, [&] { then(); }, [&] { otherwise(); });
   });
-  module.def("loop", [](nb::handle begin, nb::handle end, nb::handle step, DType type, nb::handle body, SourcePosition position) {
-    trace_loop(operand_for(type, begin, "loop"), operand_for(type, end, "loop"), operand_of(step, "loop"), type,
-               [&](AnyValue counter) { body(counter); }, position);
+  module.def("loop", [](nb::handle begin, nb::handle end, nb::handle step, DType type, nb::handle body,
+                        SourcePosition position) {
+    trace_loop(
+        operand_for(type, begin, "loop"), operand_for(type, end, "loop"), operand_of(step, "loop"), type,
+        [&](AnyValue counter) { body(counter); }, position);
   });
   module.def("loop_while", [](nb::handle condition, nb::handle body) {
     trace_loop_while([&] { return nb::cast<AnyValue>(condition()); }, [&] { body(); });

@@ -155,7 +155,8 @@ const AnyArray& own_array(PyObject* self) { return reinterpret_cast<ArrayObject*
 
 PyObject* get_item(PyObject* self, PyObject* key) {
   return guarded([&]() -> nb::object {
-    if (const auto loaded = is_tracing() ? load_element(*array_in(self), key) : std::nullopt) return wrap(*loaded, Origin::load);
+    if (const auto loaded = is_tracing() ? load_element(*array_in(self), key) : std::nullopt)
+      return wrap(*loaded, Origin::load);
     SimpleKey simple;
     if (!simple.read(key)) return nb::handle(self).attr("_get")(nb::handle(key));
     AnyArray view = simple.view_of(*array_in(self));
@@ -212,13 +213,15 @@ PyGetSetDef array_attributes[] = {
     OFFHAND_ATTRIBUTE(device, nb::cast(own_array(self).device()), "Where the elements are."),
     {}};
 
-constexpr Named<Origin> origins[] = {{"other", Origin::other}, {"load", Origin::load}, {"place", Origin::place}};
+constexpr Named<Origin> origins[] = {
+    {"other", Origin::other}, {"load", Origin::load}, {"place", Origin::place}};
 
 ValueObject& own_value(PyObject* self) { return *reinterpret_cast<ValueObject*>(self); }
 
 PyGetSetDef value_attributes[] = {
     OFFHAND_ATTRIBUTE(dtype, nb::cast(nominal_type(own_value(self))), "Its type."),
-    {"_origin", [](PyObject* self, void*) { return PyUnicode_FromString(name_in(origins, own_value(self).origin)); },
+    {"_origin",
+     [](PyObject* self, void*) { return PyUnicode_FromString(name_in(origins, own_value(self).origin)); },
      [](PyObject* self, PyObject* name, void*) {
        own_value(self).origin = find_name(origins, name)->second;
        return 0;

@@ -19,7 +19,8 @@ Interval interval_of(const Operable& integer) {
   if (integer.weak_value != nullptr) return {integer.weak_value->low, integer.weak_value->high};
   const Scalar number = integer.operand.number;
   const double value = number.dtype == DType::int64 || number.dtype == DType::boolean
-                           ? static_cast<double>(static_cast<std::int64_t>(number.real)) : HUGE_VAL;
+                           ? static_cast<double>(static_cast<std::int64_t>(number.real))
+                           : HUGE_VAL;
   return {value, value};
 }
 
@@ -66,7 +67,8 @@ std::optional<Operable> peek(nb::handle object) {
   } else if (const AnyArray* array = array_in(object.ptr())) {
     if (!array->shape().empty()) return {};
     number.dtype = array->dtype();
-  } else if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) || nb::cast<bool>(package.is_number(object))) {
+  } else if (PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) ||
+             nb::cast<bool>(package.is_number(object))) {
     number.read(object.ptr());
   } else {
     return {};
@@ -78,7 +80,9 @@ std::optional<Operable> peek(nb::handle object) {
 
 nb::object apply_with_weak(Op op, std::span<Operable> operands, bool is_operator) {
   const std::span<Operable> promoted = operands.subspan(op == Op::where ? 1 : 0);
-  const auto is_narrow = [](const Operable& x) { return !x.plain && kind_of(x.dtype) <= 1 && x.dtype != DType::uint64; };
+  const auto is_narrow = [](const Operable& x) {
+    return !x.plain && kind_of(x.dtype) <= 1 && x.dtype != DType::uint64;
+  };
   const bool compares = info(op).yields == Yields::boolean;
   if (std::ranges::any_of(promoted, is_narrow)) {
     for (Operable& x : promoted) x.plain = x.plain && !x.is_wide && !(compares && x.weak_value != nullptr);
@@ -86,14 +90,18 @@ nb::object apply_with_weak(Op op, std::span<Operable> operands, bool is_operator
   const std::array<Input, 3> inputs = {operands[0], operands[operands.size() / 2], operands.back()};
   nb::object result = wrap(apply_promoted(Promotion::numpy, op, {inputs.data(), operands.size()}));
   ValueObject& made = *value_object(result.ptr());
-  if (!is_operator || made.value.dtype == DType::boolean || !std::ranges::all_of(operands, &Operable::plain)) return result;
+  if (!is_operator || made.value.dtype == DType::boolean || !std::ranges::all_of(operands, &Operable::plain))
+    return result;
 
-  made.on_host = std::ranges::all_of(operands, [](const Operable& x) { return x.weak_value == nullptr || x.weak_value->on_host; });
-  made.weak = !made.on_host && std::ranges::any_of(operands, &Operable::is_wide) ? Weak::wide : Weak::adopting;
+  made.on_host = std::ranges::all_of(
+      operands, [](const Operable& x) { return x.weak_value == nullptr || x.weak_value->on_host; });
+  made.weak =
+      !made.on_host && std::ranges::any_of(operands, &Operable::is_wide) ? Weak::wide : Weak::adopting;
   if (!made.on_host || !is_integer(made.value.dtype)) return result;
   const Interval range = interval_of(op, interval_of(operands[0]), interval_of(operands.back()));
   // The loop catches this, and unrolls.
-  if (!(range.magnitude() < 0x1p62)) fail(PyExc_OverflowError, "%s: a Python integer may outgrow 64 bits", info(op).name);
+  if (!(range.magnitude() < 0x1p62))
+    fail(PyExc_OverflowError, "%s: a Python integer may outgrow 64 bits", info(op).name);
   made.low = range.low;
   made.high = range.high;
   return result;
@@ -111,19 +119,23 @@ std::optional<Kind> common_kind(nb::handle numbers, nb::handle entry, bool may_b
   if (std::ranges::none_of(all, is_typed)) {
     if (kind.dtype == DType::boolean) return kind;
     kind.on_host = may_be_on_host && std::ranges::all_of(all, [](const Operable& x) {
-      return x.plain && (x.weak_value == nullptr || x.weak_value->on_host);
-    });
+                     return x.plain && (x.weak_value == nullptr || x.weak_value->on_host);
+                   });
     kind.weak = kind.on_host ? Weak::adopting : Weak::wide;
     return kind;
   }
   if (!is_integer(kind.dtype)) {
-    const bool all_integers = std::ranges::all_of(all, [](const Operable& x) { return kind_of(x.dtype) <= 1; });
+    const bool all_integers =
+        std::ranges::all_of(all, [](const Operable& x) { return kind_of(x.dtype) <= 1; });
     return all_integers ? std::nullopt : std::optional(kind);  // No integer holds a signed one and a uint64.
   }
   const ValueObject* first = value_object(entry.ptr());
   const bool starts_as_int = first != nullptr ? first->weak == Weak::wide : PyLong_CheckExact(entry.ptr());
-  const auto needs_width = [&](const Operable& x) { return x.is_wide || (x.plain && x.is_number() && !fits_in(x.operand.number, kind.dtype)); };
-  if (kind.dtype != DType::uint64 && (starts_as_int || std::ranges::any_of(all, needs_width))) kind.dtype = DType::int64;
+  const auto needs_width = [&](const Operable& x) {
+    return x.is_wide || (x.plain && x.is_number() && !fits_in(x.operand.number, kind.dtype));
+  };
+  if (kind.dtype != DType::uint64 && (starts_as_int || std::ranges::any_of(all, needs_width)))
+    kind.dtype = DType::int64;
   return kind;
 }
 

@@ -334,7 +334,9 @@ def test_a_count_that_would_change_once_is_refused(count, control):
 
 
 def test_a_count_in_a_small_array_is_kept_for_each_element():
-    counted = [oh.map(lambda x, f=f: count_in_an_array(f, x, 1), oh.arange(3)).tolist() for f in LOOPS + BRANCHES]
+    counted = [
+        oh.map(lambda x, f=f: count_in_an_array(f, x, 1), oh.arange(3)).tolist() for f in LOOPS + BRANCHES
+    ]
     assert counted == [[3, 4, 5], [0, 1, 2], [0, 2, 3], [0, 2, 3]]
 
 

@@ -44,7 +44,7 @@ inline constexpr PointerMask all_pointers = ~PointerMask{0};
 
 template <PointerMask mask, std::size_t position, class X>
 decltype(auto) pass(X& argument) {
-  if constexpr ((IsValue<X> || IsSmall<X>) && (mask >> position % 128 & 1U) != 0) {
+  if constexpr ((IsValue<X> || IsSmall<X>)&&(mask >> position % 128 & 1U) != 0) {
     return __builtin_addressof(argument);
   } else {
     return argument;

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "runtime/memory/allocator.hpp"
 #include "offhand/detail/function/constructs.hpp"
+#include "runtime/memory/allocator.hpp"
 
 namespace offhand::exec {
 namespace {
@@ -29,7 +29,8 @@ std::shared_ptr<Fault> read_record(const lower::FaultRecord& record, const Fault
   if (!token.function) {
     return std::make_shared<Fault>(
         Fault{.message = "this array is incomplete: a kernel that it depends on was stopped by an interrupt",
-              .kind = graph::FaultKind::other, .spoken_for = true,
+              .kind = graph::FaultKind::other,
+              .spoken_for = true,
               .owner = token.owner});
   }
   const trace::Function& function = *token.function;
@@ -38,12 +39,12 @@ std::shared_ptr<Fault> read_record(const lower::FaultRecord& record, const Fault
   const std::string where =
       fmt::format("element {}{}", describe_element(static_cast<std::int64_t>(record.element), token.domain),
                   site.file.empty() ? "" : fmt::format(", at {}:{}", site.file, site.line));
-  auto fault = std::make_shared<Fault>(
-      Fault{.process = getpid(), .owner = token.owner});
+  auto fault = std::make_shared<Fault>(Fault{.process = getpid(), .owner = token.owner});
   if (statement.action == trace::Action::check || statement.action == trace::Action::require) {
     const bool is_linalg = statement.index == static_cast<int>(detail::Requirement::regular_matrix);
     fault->kind = is_linalg ? graph::FaultKind::linalg : graph::FaultKind::other;
-    fault->message = fmt::format("{}{}; for {}", statement.action == trace::Action::check ? "check failed: " : "", site.text, where);
+    fault->message = fmt::format(
+        "{}{}; for {}", statement.action == trace::Action::check ? "check failed: " : "", site.text, where);
     return fault;
   }
   const std::uint64_t axis = record.place >> 32;
@@ -124,14 +125,14 @@ FaultTokenPtr FaultTracker::adopt(const lower::FaultRecord& record, const FaultT
 }
 
 FaultTokenPtr FaultTracker::fail(std::string message, graph::FaultKind kind) {
-  unraised_.push_back(std::make_shared<Fault>(
-      Fault{.message = std::move(message), .kind = kind, .process = getpid()}));
+  unraised_.push_back(
+      std::make_shared<Fault>(Fault{.message = std::move(message), .kind = kind, .process = getpid()}));
   return std::make_shared<FaultToken>(FaultToken{.faults = {unraised_.back()}});
 }
 
 void FaultTracker::add_missed_write(graph::Node& node, std::string message) {
-  const auto fault = std::make_shared<Fault>(
-      Fault{.message = std::move(message), .kind = graph::FaultKind::other, .is_missed_write = true, .owner = {}});
+  const auto fault = std::make_shared<Fault>(Fault{
+      .message = std::move(message), .kind = graph::FaultKind::other, .is_missed_write = true, .owner = {}});
   node.written_by = join(node.written_by, std::make_shared<FaultToken>(FaultToken{.faults = {fault}}));
   node.missed_write = true;
 }

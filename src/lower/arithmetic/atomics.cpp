@@ -5,7 +5,9 @@ namespace {
 
 using namespace arithmetic;
 
-bool is_native(Op op, DType dtype) { return size_of(dtype) >= 4 && op != Op::positive && (op == Op::add || is_integer(dtype)); }
+bool is_native(Op op, DType dtype) {
+  return size_of(dtype) >= 4 && op != Op::positive && (op == Op::add || is_integer(dtype));
+}
 
 Code native_code(Op op) {
   if (op == Op::add) return Code::atomic_add;

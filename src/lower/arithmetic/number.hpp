@@ -36,7 +36,8 @@ DivisorWords prepare_divisor(const Scalar& divisor);
 Number apply_with_divisor(Op op, Number dividend, Number divisor, int first_slot);
 
 /// Atomically replaces element `index` of the array at `slot` by `op` (add, minimum or maximum) of it and
-/// `value`, or for `positive` by `value`, and yields the old element. The parts of a complex number are added one by one.
+/// `value`, or for `positive` by `value`, and yields the old element. The parts of a complex number are added
+/// one by one.
 Number apply_atomically(Op op, int slot, ir::Value index, Number value);
 /// The same, but it stores `desired` if the element has the bits of `expected`.
 Number compare_and_swap(int slot, ir::Value index, Number expected, Number desired);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "lower/body.hpp"
 #include "lower/functions/inliner.hpp"
 #include "lower/functions/reports.hpp"
-#include "lower/body.hpp"
 
 namespace offhand::lower {
 
@@ -102,9 +102,12 @@ const Indexed& Inliner::table(int which) {
   const std::size_t small_from = first_literal_axis(function_, which, layout.shape.size());
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
     const std::int64_t stride = layout.strides[axis], extent = layout.shape[axis];
-    const bool is_pitch = small_from < layout.shape.size() && axis + 1 >= small_from && stride > 0 && stride <= longest_pitch;
-    table->extents.push_back(axis >= small_from ? writer_.literal(type, extent) : writer_.argument(type, extent));
-    table->strides.push_back(stride == 1 || is_pitch ? writer_.literal(type, stride) : writer_.argument(type, stride));
+    const bool is_pitch =
+        small_from < layout.shape.size() && axis + 1 >= small_from && stride > 0 && stride <= longest_pitch;
+    table->extents.push_back(axis >= small_from ? writer_.literal(type, extent)
+                                                : writer_.argument(type, extent));
+    table->strides.push_back(stride == 1 || is_pitch ? writer_.literal(type, stride)
+                                                     : writer_.argument(type, stride));
   }
   return *table;
 }
@@ -112,16 +115,20 @@ const Indexed& Inliner::table(int which) {
 ir::Value Inliner::checked_index(const Statement& statement, std::size_t axis, ir::Value extent) {
   const ir::Value given = read_real(statement.operands[axis]);
   const int variable = variables_[statement.operands[axis]].changes ? statement.operands[axis] : -1;
-  for (const Checked& known : statement.bounds == Bounds::checked ? std::span(checked_) : std::span<Checked>()) {
-    if (known.extent == extent.id && known.variable == variable && (variable >= 0 || known.given == given.id)) return known.index;
+  for (const Checked& known :
+       statement.bounds == Bounds::checked ? std::span(checked_) : std::span<Checked>()) {
+    if (known.extent == extent.id && known.variable == variable && (variable >= 0 || known.given == given.id))
+      return known.index;
   }
   const bool narrow = size_of(given.type()) <= 4 && extent.type() == DType::int32;
   ir::Value index = given.to(narrow ? DType::int32 : DType::int64);
   const ir::Value limit = extent.to(index.type());
-  if (statement.bounds == Bounds::from_end && is_signed(given.type())) index = select(index < 0, index + limit, index);
+  if (statement.bounds == Bounds::from_end && is_signed(given.type()))
+    index = select(index < 0, index + limit, index);
   const bool is_safe = given.id == safe_counter_.id && is_table_access(statement);
   const ir::Instruction fixed = writer_.kernel()[given.id], length = writer_.kernel()[extent.id];
-  const bool is_inside = fixed.code == ir::Code::literal && length.code == ir::Code::literal && ir::signed_value(fixed) >= 0 && fixed.immediate < length.immediate;
+  const bool is_inside = fixed.code == ir::Code::literal && length.code == ir::Code::literal &&
+                         ir::signed_value(fixed) >= 0 && fixed.immediate < length.immediate;
   if (statement.bounds == Bounds::trusted || is_safe || is_inside) return index;
   // As unsigned numbers, negative indices are too large.
   const DType bits = narrow ? DType::uint32 : DType::uint64;
@@ -129,20 +136,24 @@ ir::Value Inliner::checked_index(const Statement& statement, std::size_t axis, i
   if (suspect_) index = minimum(index.to(bits), limit.to(bits) - 1);
   constexpr std::size_t most_remembered = 32;
   if (checked_.size() == most_remembered) checked_.erase(checked_.begin());
-  if (statement.bounds == Bounds::checked) checked_.push_back({variable, given.id, extent.id, index, open_.size()});
+  if (statement.bounds == Bounds::checked)
+    checked_.push_back({variable, given.id, extent.id, index, open_.size()});
   return index;
 }
 
 /// At the start of a loop, whose rounds may assign, or at the end of a body.
 void Inliner::forget_checks(bool is_loop) {
-  std::erase_if(checked_, [&](const Checked& each) { return is_loop ? each.variable >= 0 : each.depth >= open_.size(); });
+  std::erase_if(checked_, [&](const Checked& each) {
+    return is_loop ? each.variable >= 0 : each.depth >= open_.size();
+  });
 }
 
 /// Checks the statement's indices, and yields the offset that they name.
 ir::Value Inliner::locate(const Indexed& array, const Statement& statement) {
   ir::Value offset = writer_.literal(array.extents.empty() ? DType::int32 : array.extents[0].type(), 0);
   for (std::size_t axis = 0; axis < array.extents.size(); ++axis)
-    offset = offset + checked_index(statement, axis, array.extents[axis]).to(offset.type()) * array.strides[axis];
+    offset =
+        offset + checked_index(statement, axis, array.extents[axis]).to(offset.type()) * array.strides[axis];
   return offset;
 }
 
@@ -150,10 +161,12 @@ void Inliner::compute_element(const Group& table, const Statement& load) {
   Body body(writer_, table);
   std::vector<ir::Value> coordinates;
   for (std::size_t axis = 0; axis < table.domain.size(); ++axis) {
-    const ir::Value index = checked_index(load, axis, writer_.argument(body.narrowest_index, table.domain[axis]));
+    const ir::Value index =
+        checked_index(load, axis, writer_.argument(body.narrowest_index, table.domain[axis]));
     if (table.domain[axis] != 1) coordinates.push_back(index.to(body.narrowest_index));
   }
-  const Space space(writer_, body.narrowest_index, body.axes(axes_in(table.domain, ~std::uint64_t{0}), false));
+  const Space space(writer_, body.narrowest_index,
+                    body.axes(axes_in(table.domain, ~std::uint64_t{0}), false));
   Known known = body.nothing_known();
   body.compute(known, body.all_roots(), space.at(coordinates));
   define(load.result, {known[table.outputs[0].fused]});
@@ -204,7 +217,7 @@ void Inliner::open_leavable_loop(const Statement& loop) {
 }
 
 bool Inliner::is_leavable_loop() const {
-  return open_.size() >= 2 && writer_.kernel()[open_.back().id].code == ir::Code::loop &&
+  return open_.size() >= 2 && writer_.kernel()[open_.back().id].code != ir::Code::when &&
          writer_.kernel()[open_.end()[-2].id].code == ir::Code::region;
 }
 
@@ -235,9 +248,16 @@ void Inliner::write(const Statement& statement) {
       if (is_left_early(function_, position_)) return open_leavable_loop(statement);
       return writer_.context.target.model == ir::Model::grid ? write_loop_on_grid(statement)
                                                              : write_loop_in_tasks(statement);
-    case Action::repeat: forget_checks(true); open({.code = ir::Code::repeat, .flags = ir::unbounded}); return;
+    case Action::repeat:
+      forget_checks(true);
+      // Lanes that leave a region wait at its end, so a processor can run the loop for a vector of them.
+      if (writer_.context.target.model == ir::Model::tasks && only_computes(function_, position_))
+        open({.code = ir::Code::region});
+      open({.code = ir::Code::repeat, .flags = ir::unbounded});
+      return;
     case Action::leave_unless:
-      return writer_.when(~read_real(statement.operands[0]), [&] { writer_.leave(is_leavable_loop() ? open_.end()[-2] : open_.back()); });
+      return writer_.when(~read_real(statement.operands[0]),
+                          [&] { writer_.leave(is_leavable_loop() ? open_.end()[-2] : open_.back()); });
     case Action::end:
       forget_checks(false);
       for (int count = is_leavable_loop() ? 2 : 1; count > 0; --count) {

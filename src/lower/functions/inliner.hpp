@@ -17,7 +17,9 @@ struct Indexed {
 
 class Inliner {
  public:
-  Inliner(Writer& writer, int operation, FusedTables fused_tables) : writer_(writer), fused_tables_(fused_tables),
+  Inliner(Writer& writer, int operation, FusedTables fused_tables)
+      : writer_(writer),
+        fused_tables_(fused_tables),
         operation_(operation),
         recorded_(writer.context.operation(operation)),
         function_(*recorded_.function()),

@@ -61,6 +61,15 @@ bool is_left_early(const trace::Function& function, std::size_t loop) {
   return false;
 }
 
+bool only_computes(const trace::Function& function, std::size_t loop) {
+  for (int depth = 1; depth > 0;) {
+    const Action action = function.body[++loop].action;
+    if (action > Action::end || action == Action::loop || action == Action::repeat) return false;
+    depth += static_cast<int>(action == Action::when) - static_cast<int>(action == Action::end);
+  }
+  return true;
+}
+
 std::size_t first_literal_axis(const trace::Function& function, int table, std::size_t rank) {
   std::vector<bool> is_literal(function.variables.size());
   for (const Statement& statement : function.body) {
@@ -70,7 +79,8 @@ std::size_t first_literal_axis(const trace::Function& function, int table, std::
   std::size_t first = rank;
   for (const Statement& statement : function.body) {
     if (!is_table_access(statement) || statement.index != table) continue;
-    for (std::size_t axis = 0; axis < first; ++axis) first = is_literal[statement.operands[axis]] ? axis : first;
+    for (std::size_t axis = 0; axis < first; ++axis)
+      first = is_literal[statement.operands[axis]] ? axis : first;
   }
   return first;
 }
@@ -83,8 +93,8 @@ std::optional<std::size_t> end_of_reading_loop(const trace::Function& function, 
     const Statement& statement = function.body[at];
     switch (statement.action) {
       case Action::constant:
- case Action::literal:
- case Action::apply:
+      case Action::literal:
+      case Action::apply:
       case Action::assign:
       case Action::otherwise: break;
       case Action::when: ++depth; break;
@@ -154,8 +164,8 @@ std::vector<Origin> origins_in_loop(const trace::Function& function, std::size_t
     if (statement.action == Action::constant) {
       note(statement.result, {Origin::Kind::constant, statement.index});
     } else if (statement.action == Action::literal) {
- note(statement.result, {Origin::Kind::literal, statement.index});
- } else if (statement.action == Action::apply && statement.op == Op::positive) {
+      note(statement.result, {Origin::Kind::literal, statement.index});
+    } else if (statement.action == Action::apply && statement.op == Op::positive) {
       note(statement.result, origins[statement.operands[0]]);
     } else if (statement.result >= 0) {
       note(statement.result, {});

@@ -14,6 +14,9 @@ bool is_table_access(const trace::Statement& statement);
 /// Whether the loop can end before its counter does.
 bool is_left_early(const trace::Function& function, std::size_t loop);
 
+/// Whether the `loop` or `repeat` is innermost, and touches nothing but variables.
+bool only_computes(const trace::Function& function, std::size_t loop);
+
 /// The first axis of a table that some access indexes with a literal, or else `rank`.
 std::size_t first_literal_axis(const trace::Function& function, int table, std::size_t rank);
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/registry/topic.hpp"
 #include "ops/elementwise/special.hpp"
+#include "ops/registry/topic.hpp"
 
 namespace offhand::ops {
 namespace {
@@ -94,29 +94,39 @@ void add_composites(Topic& topic) {
       });
   topic.add("make_complex(x, y)", "The complex number with these real and imaginary parts.", complex_from);
   const auto add_special = [&](std::string_view signature, const char* doc, Expr (*function)(const Expr&)) {
-    topic.add(signature, doc, [function](const Context& context, const Expr& x) { return on_floats(context, Op::erf, x, function); });
+    topic.add(signature, doc, [function](const Context& context, const Expr& x) {
+      return on_floats(context, Op::erf, x, function);
+    });
   };
   add_special("cbrt(x)", "The cube root.", cube_root);
   add_special("erfc(x)", "`1 - erf(x)`, accurate far into the tail.", complementary_erf);
   add_special("erfinv(x)", "The inverse of `erf`.", inverse_erf);
   add_special("gamma(x)", "The gamma function.", gamma_function);
   add_special("lgamma(x)", "`log(abs(gamma(x)))`, with no overflow on the way.", log_gamma);
-  add_special("frexp_mantissa(x)", "`x` times the power of 2 that brings its magnitude into [0.5, 1).", mantissa_of);
+  add_special("frexp_mantissa(x)", "`x` times the power of 2 that brings its magnitude into [0.5, 1).",
+              mantissa_of);
   topic.add("frexp_exponent(x)", "The int32 `n` for which `x` is `ldexp(frexp_mantissa(x), n)`.",
             [](const Context& context, const Expr& x) { return exponent_of(widened(context, Op::erf, x)); });
-  topic.add("ldexp(x, n)", "`x` times 2 to the integer `n`.", [](const Context& context, const Expr& x, const Expr& n) {
-    if (detail::kind_of(n.dtype()) > 1)
-      throw detail::TypeError(fmt::format("ldexp: the exponent is an integer, but got {}", name_of(n.dtype())));
-    return scaled_by_two(widened(context, Op::erf, x), n).to(detail::working_type(Op::erf, x.dtype()));
-  });
+  topic.add(
+      "ldexp(x, n)", "`x` times 2 to the integer `n`.",
+      [](const Context& context, const Expr& x, const Expr& n) {
+        if (detail::kind_of(n.dtype()) > 1)
+          throw detail::TypeError(
+              fmt::format("ldexp: the exponent is an integer, but got {}", name_of(n.dtype())));
+        return scaled_by_two(widened(context, Op::erf, x), n).to(detail::working_type(Op::erf, x.dtype()));
+      });
   topic.add("exp2(x)", "2 to the power `x`.", [](const Context& context, const Expr& x) {
     return is_complex(x.dtype()) ? exp(x * std::numbers::ln2) : on_floats(context, Op::exp, x, power_of_two);
   });
   topic.add("bit_cast(x, dtype)", "The same bits, as another real type of the same size.",
             [](const Context&, const Expr& x, DType dtype) { return x.bits_as(dtype); });
-  topic.add("bitwise_count(x)", "How many bits of `abs(x)` are set, as a uint8.", [](const Context& context, const Expr& x) {
-    return (x.dtype() == DType::boolean ? x : count_ones(raw_bits(context, is_integer(x.dtype()) ? abs(x) : x))).to(DType::uint8);
-  });
+  topic.add("bitwise_count(x)", "How many bits of `abs(x)` are set, as a uint8.",
+            [](const Context& context, const Expr& x) {
+              return (x.dtype() == DType::boolean
+                          ? x
+                          : count_ones(raw_bits(context, is_integer(x.dtype()) ? abs(x) : x)))
+                  .to(DType::uint8);
+            });
   topic.add("sigmoid(x)", "`1 / (1 + exp(-x))`.", [](const Context& context, const Expr& x) {
     return on_floats(context, Op::exp, x, [](const Expr& y) { return 1 / (1 + exp(-y)); });
   });

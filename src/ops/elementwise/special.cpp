@@ -16,12 +16,18 @@ bool is_double(const Expr& x) { return x.dtype() == DType::float64; }
 /// How an IEEE float is laid out.
 struct Encoding {
   explicit Encoding(const Expr& x)
-      : bits(is_double(x) ? DType::int64 : DType::int32), fraction(is_double(x) ? 52 : 23), bias(is_double(x) ? 1023 : 127) {}
+      : bits(is_double(x) ? DType::int64 : DType::int32),
+        fraction(is_double(x) ? 52 : 23),
+        bias(is_double(x) ? 1023 : 127) {}
 
   /// For a subnormal number, that times 2 to the `fraction`.
-  Expr normal_bits(const Expr& x) const { return where(is_subnormal(x), x * std::ldexp(1, fraction), x).bits_as(bits); }
+  Expr normal_bits(const Expr& x) const {
+    return where(is_subnormal(x), x * std::ldexp(1, fraction), x).bits_as(bits);
+  }
   Expr is_subnormal(const Expr& x) const { return abs(x) < std::ldexp(1, 1 - bias); }
-  Expr power(const Expr& exponent, DType dtype) const { return bitwise_left_shift((exponent + bias).to(bits), fraction).bits_as(dtype); }
+  Expr power(const Expr& exponent, DType dtype) const {
+    return bitwise_left_shift((exponent + bias).to(bits), fraction).bits_as(dtype);
+  }
 
   DType bits;
   int fraction;
@@ -46,7 +52,8 @@ class Interpolant {
     for (int node = 0; node < terms; ++node) {
       const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / terms;
       const long double value = function(middle_ + radius_ * std::cos(angle));
-      for (int term = 0; term < terms; ++term) sums[term] += value * std::cos(term * angle) * (term == 0 ? 1 : 2) / terms;
+      for (int term = 0; term < terms; ++term)
+        sums[term] += value * std::cos(term * angle) * (term == 0 ? 1 : 2) / terms;
     }
     std::ranges::copy(sums, coefficients_.begin());
   }
@@ -56,7 +63,8 @@ class Interpolant {
     const Expr scaled = (x - middle_) * (1 / radius_), twice = scaled + scaled;
     Expr later = 0, next = coefficients_.back();
     for (std::size_t at = coefficients_.size() - 1; at-- > 0;) {
-      const Expr rest = later.is_number() ? Expr(coefficients_[at] - real_of(later.input().operand.number)) : coefficients_[at] - later;
+      const Expr rest = later.is_number() ? Expr(coefficients_[at] - real_of(later.input().operand.number))
+                                          : coefficients_[at] - later;
       later = std::exchange(next, fma(at == 0 ? scaled : twice, next, rest));
     }
     return next;
@@ -88,7 +96,8 @@ Expr log_gamma_near_two(const Expr& z) {
     for (int power = 2; power <= 27; ++power) {
       // The rest of the sum by the midpoint rule, with the first Euler-Maclaurin correction.
       constexpr int last = 2000;
-      long double sum = std::pow(last + 0.5L, 1 - power) / (power - 1) - power * std::pow(last + 0.5L, -1 - power) / 24;
+      long double sum =
+          std::pow(last + 0.5L, 1 - power) / (power - 1) - power * std::pow(last + 0.5L, -1 - power) / 24;
       for (int term = last; term >= 2; --term) sum += std::pow(static_cast<double>(term), -power);
       series.push_back(static_cast<double>((power % 2 == 0 ? sum : -sum) / power));
     }
@@ -102,7 +111,8 @@ constexpr int least_for_stirling = 10;
 
 /// What log gamma(x) has beyond (x - 1/2) log x - x + log sqrt(2 pi).
 Expr stirling_rest(const Expr& x) {
-  static constexpr double series[] = {1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188, -691.0 / 360360, 1.0 / 156, -3617.0 / 122400};
+  static constexpr double series[] = {1.0 / 12,   -1.0 / 360,      1.0 / 1260, -1.0 / 1680,
+                                      1.0 / 1188, -691.0 / 360360, 1.0 / 156,  -3617.0 / 122400};
   const Expr inverse = 1 / x;
   return inverse * polynomial(square(inverse), std::span(series).first(is_double(x) ? 8 : 3));
 }
@@ -110,7 +120,8 @@ Expr stirling_rest(const Expr& x) {
 /// The factors (z + 2)(z + 3)... that lead from gamma(2 + z) up to gamma(whole + z).
 Expr rising_product(const Expr& whole, const Expr& z) {
   Expr product = where(whole > 2, z + 2, 1);
-  for (int factor = 3; factor < least_for_stirling; ++factor) product = where(whole > factor, product * (z + factor), product);
+  for (int factor = 3; factor < least_for_stirling; ++factor)
+    product = where(whole > factor, product * (z + factor), product);
   return product;
 }
 
@@ -147,7 +158,8 @@ Expr complementary_erf(const Expr& x) {
 Expr inverse_erf(const Expr& x) {
   constexpr double split = 6.25;
   static const Interpolant middle[] = {{erfinv_ratio, 0, split, 12}, {erfinv_ratio, 0, split, 26}};
-  static const Interpolant tail[] = {{erfinv_ratio_in_tail, 2.5, 4, 9}, {erfinv_ratio_in_tail, 2.5, 6.01, 29}};
+  static const Interpolant tail[] = {{erfinv_ratio_in_tail, 2.5, 4, 9},
+                                     {erfinv_ratio_in_tail, 2.5, 6.01, 29}};
   const Expr w = -log((1 - x) * (1 + x));
   const int precision = is_double(x) ? 1 : 0;
   return x * where(w < split, middle[precision](w), where(isinf(w), w, tail[precision](sqrt(w))));
@@ -159,10 +171,13 @@ Expr log_gamma(const Expr& x) {
   const Expr whole = round(y), z = y - whole;
   const Expr is_large = y >= least_for_stirling;
   const Expr logarithm = log(where(is_large, y, where(whole == 0, abs(y), rising_product(whole, z))));
-  const Expr small = log_gamma_near_two(z) - where(whole < 2, log1p(z), 0) + where(whole == 0, -logarithm, logarithm);
+  const Expr small =
+      log_gamma_near_two(z) - where(whole < 2, log1p(z), 0) + where(whole == 0, -logarithm, logarithm);
   const Expr large = (y - 0.5) * (logarithm - 1) + (stirling_rest(y) + (std::log(2 * pi) - 1) / 2);
   const Expr direct = where(is_large, large, small);
-  return where(isinf(x), abs(x), where(reflects, log(pi / (y * sine_of_turns(x))) - where(sine_of_turns(x) == 0, 0, direct), direct));
+  return where(
+      isinf(x), abs(x),
+      where(reflects, log(pi / (y * sine_of_turns(x))) - where(sine_of_turns(x) == 0, 0, direct), direct));
 }
 
 Expr gamma_function(const Expr& x) {
@@ -171,7 +186,8 @@ Expr gamma_function(const Expr& x) {
   const Expr whole = round(y), z = y - whole;
   const Expr is_large = y >= least_for_stirling;
   const Expr growth = exp(where(is_large, stirling_rest(y), log_gamma_near_two(z)));
-  const Expr small = growth * rising_product(whole, z) / where(whole < 2, where(whole == 0, y, 1) * (1 + z), 1);
+  const Expr small =
+      growth * rising_product(whole, z) / where(whole < 2, where(whole == 0, y, 1) * (1 + z), 1);
   // The power is taken in two halves, since the whole would overflow before the result does.
   const Expr half = where(is_large, pow(y, (y - 0.5) * 0.5), 1);
   const Expr rest = where(is_large, half * exp(-y) * growth * std::sqrt(2 * pi), small);
@@ -182,13 +198,15 @@ Expr gamma_function(const Expr& x) {
 Expr mantissa_of(const Expr& x) {
   const Encoding encoding(x);
   const std::int64_t field = std::int64_t{2 * encoding.bias + 1} << encoding.fraction;
-  const Expr bits = (encoding.normal_bits(x) & ~field) | (std::int64_t{encoding.bias - 1} << encoding.fraction);
+  const Expr bits =
+      (encoding.normal_bits(x) & ~field) | (std::int64_t{encoding.bias - 1} << encoding.fraction);
   return where(has_exponent(x), bits.bits_as(x.dtype()), x);
 }
 
 Expr exponent_of(const Expr& x) {
   const Encoding encoding(x);
-  const Expr field = (encoding.normal_bits(x) >> encoding.fraction).to(DType::int32) & (2 * encoding.bias + 1);
+  const Expr field =
+      (encoding.normal_bits(x) >> encoding.fraction).to(DType::int32) & (2 * encoding.bias + 1);
   const Expr exponent = field - (encoding.bias - 1);
   return where(has_exponent(x), where(encoding.is_subnormal(x), exponent - encoding.fraction, exponent), 0);
 }
@@ -198,7 +216,11 @@ Expr scaled_by_two(const Expr& x, const Expr& exponent) {
   const Encoding encoding(x);
   const int far = 4 * encoding.bias, beyond = encoding.bias + encoding.fraction + 8;
   const Expr wide = exponent.dtype() == DType::uint64 ? minimum(exponent, far) : exponent;
-  const Expr held = minimum(maximum(wide.to(size_of(wide.dtype()) == 8 || wide.dtype() == DType::uint32 ? DType::int64 : DType::int32), -far), far);
+  const Expr held = minimum(
+      maximum(
+          wide.to(size_of(wide.dtype()) == 8 || wide.dtype() == DType::uint32 ? DType::int64 : DType::int32),
+          -far),
+      far);
   const Expr total = minimum(maximum(exponent_of(x) + held.to(DType::int32), -beyond), beyond);
   const Expr half = total >> 1;
   return mantissa_of(x) * encoding.power(half, x.dtype()) * encoding.power(total - half, x.dtype());
@@ -210,7 +232,8 @@ Expr power_of_two(const Expr& x) {
   const int beyond = encoding.bias + encoding.fraction + 8;
   const Expr held = minimum(maximum(x, -beyond), beyond), whole = round(held);
   const Expr total = whole.to(DType::int32), half = total >> 1;
-  return exp((held - whole) * std::numbers::ln2) * encoding.power(half, x.dtype()) * encoding.power(total - half, x.dtype());
+  return exp((held - whole) * std::numbers::ln2) * encoding.power(half, x.dtype()) *
+         encoding.power(total - half, x.dtype());
 }
 
 }  // namespace offhand::ops
@@ -218,5 +241,6 @@ Expr power_of_two(const Expr& x) {
 double offhand::detail::erfinv_on_host(double x) {
   const long double w = -std::log1p(-static_cast<long double>(x)) - std::log1p(static_cast<long double>(x));
   if (std::abs(x) < 1e-9) return x * std::sqrt(std::numbers::pi) / 2;
-  return static_cast<double>(x * (std::isfinite(w) ? ops::erfinv_ratio(std::abs(x) < 0.5 ? -std::log1p(-1.0L * x * x) : w) : w));
+  return static_cast<double>(
+      x * (std::isfinite(w) ? ops::erfinv_ratio(std::abs(x) < 0.5 ? -std::log1p(-1.0L * x * x) : w) : w));
 }

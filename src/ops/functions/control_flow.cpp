@@ -1,9 +1,9 @@
 // The branches and loops of a user function, and the ways out of them.
 #include <fmt/format.h>
 
+#include "offhand/detail/function/small.hpp"
 #include "ops/functions/tracing.hpp"
 #include "ops/numbers.hpp"
-#include "offhand/detail/function/small.hpp"
 
 namespace offhand::ops {
 namespace {
@@ -12,7 +12,8 @@ bool is_plain(const Operand& operand) { return operand.is == Operand::Is::number
 
 /// The rounds of a loop with a step, as an unsigned number, in which no distance overflows.
 AnyValue count_rounds(AnyValue begin, AnyValue end, const Operand& step, detail::SourcePosition position) {
-  const DType bits = size_of(begin.dtype) == 8 || size_of(dtype_of(step)) == 8 ? DType::uint64 : DType::uint32;
+  const DType bits =
+      size_of(begin.dtype) == 8 || size_of(dtype_of(step)) == 8 ? DType::uint64 : DType::uint32;
   AnyValue low = begin, high = end;
   Operand stride = step;
   DType type = size_of(begin.dtype) == 8 ? DType::uint64 : DType::uint32;
@@ -37,7 +38,8 @@ AnyValue count_rounds(AnyValue begin, AnyValue end, const Operand& step, detail:
     rounds = compute(Op::subtract, type, {rounds, one});
     rounds = compute(Op::add, type, {compute(Op::truncating_divide, type, {rounds, stride}), one});
   }
-  return compute(Op::where, type, {compute(Op::less, begin.dtype, {low, high}), rounds, detail::new_literal(type, 0)});
+  return compute(Op::where, type,
+                 {compute(Op::less, begin.dtype, {low, high}), rounds, detail::new_literal(type, 0)});
 }
 
 AnyValue open_stepped_loop(const Operand& begin, const Operand& end, const Operand& step, DType type,
@@ -49,8 +51,10 @@ AnyValue open_stepped_loop(const Operand& begin, const Operand& end, const Opera
   // A count that is known here keeps the counter an affine form, which tells that updates cannot collide.
   if (is_plain(begin) && is_plain(end) && is_plain(step)) {
     const WideInteger by = integer_of(step.number);
-    const WideInteger distance = integer_of(adopt_number(end.number, type, "loop")) - integer_of(begin.number);
-    const auto count = static_cast<std::uint64_t>(std::max<WideInteger>((distance + by - (by < 0 ? -1 : 1)) / by, 0));
+    const WideInteger distance =
+        integer_of(adopt_number(end.number, type, "loop")) - integer_of(begin.number);
+    const auto count =
+        static_cast<std::uint64_t>(std::max<WideInteger>((distance + by - (by < 0 ? -1 : 1)) / by, 0));
     rounds = value_as(scalar_of(count), fits(scalar_of(count), type) ? type : DType::uint64, "loop");
   } else {
     rounds = count_rounds(first, value_as(end, type, "loop"), step, position);
@@ -67,15 +71,17 @@ trace::Trace finish_with_results(trace::Tracer& tracer, AnyValues results) {
   for (const AnyValue result : results) merged.push_back(detail::new_outermost_variable(result));
   for (const auto& [mark, early] : tracer.early_results) {
     if (early.size() != merged.size()) {
-      throw Error(fmt::format("return_if: gives {} values, but the function returns {}; write return_if(condition, result)",
-                              early.size(), merged.size()));
+      throw Error(fmt::format(
+          "return_if: gives {} values, but the function returns {}; write return_if(condition, result)",
+          early.size(), merged.size()));
     }
     for (std::size_t which = 0; which < merged.size(); ++which) {
       const Operand& given = early[which];
       const DType dtype = merged[which].dtype;
       if (detail::kind_of(dtype_of(given)) > std::max(detail::kind_of(dtype), is_plain(given) ? 1 : 0)) {
-        throw Error(fmt::format("return_if: gives {}, but the function returns {}; convert one of them with cast",
-                                name_of(dtype_of(given)), name_of(dtype)));
+        throw Error(
+            fmt::format("return_if: gives {}, but the function returns {}; convert one of them with cast",
+                        name_of(dtype_of(given)), name_of(dtype)));
       }
       tracer.insert_at(mark, [&] { detail::assign_variable(merged[which], given); });
     }
@@ -91,7 +97,9 @@ using ops::open_trace;
 
 Mark mark_trace() { return open_trace("a branch").mark(); }
 void insert_at(Mark mark, Callback<void()> body) { open_trace("a branch").insert_at(mark, body); }
-bool is_usable_at(AnyValue value, Mark mark) { return open_trace("a branch").is_visible_at(value, mark.position); }
+bool is_usable_at(AnyValue value, Mark mark) {
+  return open_trace("a branch").is_visible_at(value, mark.position);
+}
 int count_constructs() { return open_trace("a branch").count_constructs(); }
 bool is_conditional() { return is_tracing() && trace::Tracer::current()->is_conditional(); }
 void take_back(Mark mark, int constructs) { open_trace("loop").take_back(mark, constructs); }
@@ -99,13 +107,17 @@ void take_back(Mark mark, int constructs) { open_trace("loop").take_back(mark, c
 void open_when(const Operand& condition) { open_trace("when").open_when(ops::truth_of(condition, "when")); }
 void open_otherwise() { open_trace("when").open_otherwise(); }
 void open_repeat() { open_trace("loop_while").open_repeat(); }
-void leave_repeat_unless(const Operand& condition) { open_trace("loop_while").leave_unless(ops::truth_of(condition, "loop_while")); }
+void leave_repeat_unless(const Operand& condition) {
+  open_trace("loop_while").leave_unless(ops::truth_of(condition, "loop_while"));
+}
 void open_block() { open_trace("a branch").open_block(); }
 void close_construct() { open_trace("a branch").close(); }
 void leave_construct(int construct, bool ends) { open_trace("a branch").leave(construct, ends); }
 
-AnyValue open_loop(const Operand& begin, const Operand& end, const Operand& step, DType type, SourcePosition position) {
-  if (!is_integer(type)) throw Error(fmt::format("loop: the bounds must be integers, but are {}", name_of(type)));
+AnyValue open_loop(const Operand& begin, const Operand& end, const Operand& step, DType type,
+                   SourcePosition position) {
+  if (!is_integer(type))
+    throw Error(fmt::format("loop: the bounds must be integers, but are {}", name_of(type)));
   if (!is_integer(ops::dtype_of(step)))
     throw Error(fmt::format("loop: the step must be an integer, but is {}", name_of(ops::dtype_of(step))));
   if (ops::is_plain(step) && step.number.real == 0) throw Error("loop: the step must not be 0");
@@ -183,8 +195,10 @@ void trace_exit(Exit exit, const Operand& condition, Operands results) {
   trace::Tracer& tracer = open_trace(name);
   int target = exit == Exit::function ? 0 : tracer.innermost_loop();
   if (exit != Exit::function && target == 0) {
-    throw Error(fmt::format("{}: this works only in the body of loop or loop_while; a `for` of the host is unrolled, "
-                            "and cannot be left", name));
+    throw Error(
+        fmt::format("{}: this works only in the body of loop or loop_while; a `for` of the host is unrolled, "
+                    "and cannot be left",
+                    name));
   }
   const bool ends_host_loop = exit == Exit::loop && tracer.is_host_round(target);
   if (ends_host_loop) --target;
@@ -205,7 +219,8 @@ void trace_dispatch(const Operand& which, std::int64_t count, Callback<void(std:
   // A copy, since a branch may assign to `which`.
   const AnyValue chosen = checked_position(which, count, name, position);
   for (std::int64_t candidate = 0; candidate < count; ++candidate) {
-    trace_when(ops::compute(Op::equal, chosen.dtype, {chosen, scalar_of(candidate)}), [&] { branch(candidate); });
+    trace_when(ops::compute(Op::equal, chosen.dtype, {chosen, scalar_of(candidate)}),
+               [&] { branch(candidate); });
   }
 }
 

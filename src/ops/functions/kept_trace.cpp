@@ -31,9 +31,11 @@ std::vector<int> signature_of(Operands arguments, std::span<const AnyArray> capt
   std::vector<int> signature;
   signature.reserve(arguments.size() + captured.size());
   for (const Operand& argument : arguments) {
-const bool is_picked = argument.is_discarded && impl_of(*argument.array, "for_each").handle.view().node->picked;
-signature.push_back(4 * static_cast<int>(dtype_of(argument)) + int{argument.is_discarded} + int{is_picked});
-}
+    const bool is_picked =
+        argument.is_discarded && impl_of(*argument.array, "for_each").handle.view().node->picked;
+    signature.push_back(4 * static_cast<int>(dtype_of(argument)) + int{argument.is_discarded} +
+                        int{is_picked});
+  }
   for (const AnyArray& array : captured) {
     const detail::ArrayImpl& impl = impl_of(array, "at");
     signature.push_back(2 * position_among(captured, impl.handle.view()) + int{impl.read_only != nullptr});
@@ -43,7 +45,9 @@ signature.push_back(4 * static_cast<int>(dtype_of(argument)) + int{argument.is_d
 
 /// Each call makes the updates atomic in its own way, and so needs its own copy.
 std::shared_ptr<trace::Function> for_one_call(const std::shared_ptr<trace::Function>& function) {
-  return std::ranges::any_of(function->body, trace::writes_indexed) ? std::make_shared<trace::Function>(*function) : function;
+  return std::ranges::any_of(function->body, trace::writes_indexed)
+             ? std::make_shared<trace::Function>(*function)
+             : function;
 }
 
 }  // namespace
@@ -63,10 +67,11 @@ Traced trace_or_reuse(Operands arguments, detail::Reuse* reuse, detail::Callback
   reuse->trace = nullptr;
   Traced traced = trace_body();
   std::vector<int> tables;
-  for (const graph::Handle& table : traced.trace.indexed) tables.push_back(position_among(reuse->captured, table.view()));
+  for (const graph::Handle& table : traced.trace.indexed)
+    tables.push_back(position_among(reuse->captured, table.view()));
   if (std::ranges::count(tables, -1) == 0) {
-    reuse->trace = std::make_shared<detail::KeptTrace>(
-        detail::KeptTrace{std::move(signature), for_one_call(traced.trace.function), std::move(tables), traced.assigned});
+    reuse->trace = std::make_shared<detail::KeptTrace>(detail::KeptTrace{
+        std::move(signature), for_one_call(traced.trace.function), std::move(tables), traced.assigned});
   }
   return traced;
 }

@@ -10,13 +10,17 @@ namespace offhand::detail {
 namespace {
 
 void expect_last_axes(const Shape& whole, std::size_t leading, const Shape& shape, const char* operation) {
-  if (whole.size() != leading + shape.size() || !std::equal(shape.begin(), shape.end(), whole.begin() + leading)) {
-    throw ShapeError(fmt::format("{}: needs an array whose last axes have shape {}, after {} others, but its shape is {}", operation,
-                                 to_string(shape), leading, to_string(whole)));
+  if (whole.size() != leading + shape.size() ||
+      !std::equal(shape.begin(), shape.end(), whole.begin() + leading)) {
+    throw ShapeError(
+        fmt::format("{}: needs an array whose last axes have shape {}, after {} others, but its shape is {}",
+                    operation, to_string(shape), leading, to_string(whole)));
   }
   if (element_count(shape) < 1 || element_count(shape) > most_small_elements) {
-    throw ShapeError(fmt::format("{}: a small array lives in registers, and has from 1 to {} elements, but this one has "
-                                 "shape {}; index each element", operation, most_small_elements, to_string(shape)));
+    throw ShapeError(
+        fmt::format("{}: a small array lives in registers, and has from 1 to {} elements, but this one has "
+                    "shape {}; index each element",
+                    operation, most_small_elements, to_string(shape)));
   }
 }
 
@@ -26,7 +30,8 @@ void each_position(const Shape& shape, const Visit& visit) {
   Shape position = shape;
   for (std::int64_t at = 0; at < element_count(shape); ++at) {
     std::int64_t rest = at;
-    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) position[axis] = rest % shape[axis];
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
+      position[axis] = rest % shape[axis];
     visit(position);
   }
 }
@@ -63,7 +68,8 @@ AnyArray join_components(std::span<const AnyArray> components, const Shape& shap
   return view_reshaped(stack_arrays(components, -1, dtype), whole);
 }
 
-std::vector<AnyValue> load_row(const AnyArray& table, Operands indices, const Shape& shape, SourcePosition position) {
+std::vector<AnyValue> load_row(const AnyArray& table, Operands indices, const Shape& shape,
+                               SourcePosition position) {
   if (!is_tracing()) load_at(table, indices, position);  // It says what to write on the host.
   expect_last_axes(table.shape(), indices.size(), shape, "[]");
   std::vector<Operand> all;
@@ -71,7 +77,8 @@ std::vector<AnyValue> load_row(const AnyArray& table, Operands indices, const Sh
   std::vector<AnyValue> values;
   each_position(shape, [&](const Shape& within) {
     all.erase(all.begin() + std::ssize(indices), all.end());
-    for (const std::int64_t index : within) all.emplace_back(new_literal(DType::int64, static_cast<int>(index)));
+    for (const std::int64_t index : within)
+      all.emplace_back(new_literal(DType::int64, static_cast<int>(index)));
     values.push_back(load_at(table, all, position));
   });
   return values;
@@ -90,20 +97,24 @@ AnyValue subscript_row(AnyValue row, const Operand& index, SourcePosition positi
 std::vector<AnyValue> load_row(AnyValue row, const Shape& shape) {
   const trace::Tracer::Row* found = ops::open_trace("[]").row_of(row);
   if (found == nullptr) return {};
-  return load_row(found->table, std::vector<Operand>(found->indices.begin(), found->indices.end()), shape, found->position);
+  return load_row(found->table, std::vector<Operand>(found->indices.begin(), found->indices.end()), shape,
+                  found->position);
 }
 
 void refuse_position(std::int64_t position, std::int64_t extent) {
-  throw IndexError(fmt::format("[]: index {} is out of bounds for a small array of extent {}", position, extent));
+  throw IndexError(
+      fmt::format("[]: index {} is out of bounds for a small array of extent {}", position, extent));
 }
 
-AnyValue checked_position(const Operand& index, std::int64_t count, const char* operation, SourcePosition position) {
+AnyValue checked_position(const Operand& index, std::int64_t count, const char* operation,
+                          SourcePosition position) {
   const AnyValue given = ops::index_of(index, operation);
   // As unsigned numbers, negative ones are too large.
   const DType type = size_of(given.dtype) == 8 ? DType::uint64 : DType::uint32;
   const AnyValue chosen = new_variable(given, type);
   trace_when(ops::compute(Op::greater_equal, type, {chosen, scalar_of(count)}), [&] {
-    ops::open_trace(operation).load(new_local(DType::uint8, count), given, trace::Bounds::checked, ops::site_at(position, operation));
+    ops::open_trace(operation).load(new_local(DType::uint8, count), given, trace::Bounds::checked,
+                                    ops::site_at(position, operation));
   });
   return chosen;
 }

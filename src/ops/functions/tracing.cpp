@@ -24,7 +24,6 @@ DType dtype_of(const Operand& operand) {
   return operand.is == Operand::Is::number ? operand.number.dtype : operand.value.dtype;
 }
 
-
 AnyValue value_as(const Operand& operand, DType dtype, const char* operation) {
   Tracer& tracer = open_trace(operation);
   if (operand.is == Operand::Is::number)
@@ -163,7 +162,10 @@ AnyValue reload_at(AnyValue place) { return open_trace("at").reload(place); }
 void* room_for_place(std::size_t bytes) { return open_trace("at").room_for_place(bytes); }
 
 AnyValue atomic_at(Op op, AnyValue place, const Operand& source) {
-  const char* name = op == Op::add ? "atomic_add" : op == Op::minimum ? "atomic_min" : op == Op::maximum ? "atomic_max" : "atomic_exchange";
+  const char* name = op == Op::add       ? "atomic_add"
+                     : op == Op::minimum ? "atomic_min"
+                     : op == Op::maximum ? "atomic_max"
+                                         : "atomic_exchange";
   if (op != Op::add && is_complex(place.dtype))
     throw Error(fmt::format("{}: the two parts of a complex number cannot be changed in one step", name));
   trace::Tracer& tracer = open_trace(name);
@@ -184,14 +186,18 @@ AnyValue compare_exchange_at(AnyValue place, const Operand& expected, const Oper
   if (!tracer.is_local(place)) return tracer.atomic(Op::equal, place, operands, name);
   const AnyValue old = tracer.reload(place);
   const DType bits = is_float(dtype) ? integer_type(false, size_of(dtype)) : dtype;
-  const auto bits_of = [&](AnyValue value) { return is_float(dtype) ? ops::compute(Op::bitcast, bits, {value}) : value; };
+  const auto bits_of = [&](AnyValue value) {
+    return is_float(dtype) ? ops::compute(Op::bitcast, bits, {value}) : value;
+  };
   const AnyValue is_expected = ops::compute(Op::equal, bits, {bits_of(old), bits_of(operands[0])});
   tracer.store(place, ops::compute(Op::where, dtype, {is_expected, operands[1], old}));
   return old;
 }
 
-void trace_require(const Operand& condition, Requirement requirement, std::string_view message, SourcePosition position) {
-  open_trace("check").require(ops::truth_of(condition, "check"), requirement, ops::site_at(position, message));
+void trace_require(const Operand& condition, Requirement requirement, std::string_view message,
+                   SourcePosition position) {
+  open_trace("check").require(ops::truth_of(condition, "check"), requirement,
+                              ops::site_at(position, message));
 }
 
 void trace_check(const Operand& condition, std::string_view message, SourcePosition position) {

@@ -243,12 +243,20 @@ void for_each(Operands arguments, Callback<void(AnyValues)> body, const char* op
 
 namespace offhand::detail {
 
-std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body) { return ops::map_users(arguments, body, nullptr); }
+std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body) {
+  return ops::map_users(arguments, body, nullptr);
+}
 
-std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body, Reuse& reuse) { return ops::map_users(arguments, body, &reuse); }
+std::vector<AnyArray> map_arrays(Operands arguments, ops::Body body, Reuse& reuse) {
+  return ops::map_users(arguments, body, &reuse);
+}
 
-void for_each_element(Operands arguments, Callback<void(AnyValues)> body) { ops::for_each_users(arguments, body, nullptr); }
+void for_each_element(Operands arguments, Callback<void(AnyValues)> body) {
+  ops::for_each_users(arguments, body, nullptr);
+}
 
-void for_each_element(Operands arguments, Callback<void(AnyValues)> body, Reuse& reuse) { ops::for_each_users(arguments, body, &reuse); }
+void for_each_element(Operands arguments, Callback<void(AnyValues)> body, Reuse& reuse) {
+  ops::for_each_users(arguments, body, &reuse);
+}
 
 }  // namespace offhand::detail

@@ -15,7 +15,9 @@ using Rows = std::vector<std::vector<Expr>>;
 
 constexpr Context in_registers{.name = "linalg"};
 
-std::size_t order_of(AnyValues matrix) { return static_cast<std::size_t>(std::lround(std::sqrt(matrix.size()))); }
+std::size_t order_of(AnyValues matrix) {
+  return static_cast<std::size_t>(std::lround(std::sqrt(matrix.size())));
+}
 
 Expr expression(AnyValue value) { return {in_registers, Input(value)}; }
 AnyValue value_of(const Expr& x) { return x.input().operand.value; }
@@ -24,7 +26,8 @@ AnyValue value_of(const Expr& x) { return x.input().operand.value; }
 Rows augmented(AnyValues matrix, AnyValues right) {
   Rows rows(order_of(matrix));
   for (const AnyValues part : {matrix, right}) {
-    for (std::size_t at = 0; at < part.size(); ++at) rows[at / (part.size() / rows.size())].push_back(expression(part[at]));
+    for (std::size_t at = 0; at < part.size(); ++at)
+      rows[at / (part.size() / rows.size())].push_back(expression(part[at]));
   }
   return rows;
 }
@@ -32,7 +35,8 @@ Rows augmented(AnyValues matrix, AnyValues right) {
 /// As LAPACK weighs a pivot.
 Expr weight_of(const Expr& x) { return is_complex(x.dtype()) ? abs(real(x)) + abs(imag(x)) : abs(x); }
 
-/// Gaussian elimination with partial pivoting, whose swaps are selections. Gives whether they were odd in number.
+/// Gaussian elimination with partial pivoting, whose swaps are selections. Gives whether they were odd in
+/// number.
 Expr eliminate(Rows& rows) {
   Expr is_odd = expression(detail::new_literal(DType::boolean, 0));
   for (std::size_t step = 0; step + 1 < rows.size(); ++step) {
@@ -50,13 +54,15 @@ Expr eliminate(Rows& rows) {
     const Expr pivot = where(top[step] == 0, 1, top[step]);
     for (std::vector<Expr>& row : std::span(rows).subspan(step + 1)) {
       const Expr factor = row[step] / pivot;
-      for (std::size_t column = step + 1; column < row.size(); ++column) row[column] = row[column] - factor * top[column];
+      for (std::size_t column = step + 1; column < row.size(); ++column)
+        row[column] = row[column] - factor * top[column];
     }
   }
   return is_odd;
 }
 
-std::vector<AnyValue> solve_in_registers(AnyValues matrix, AnyValues right, const char* operation, detail::SourcePosition position) {
+std::vector<AnyValue> solve_in_registers(AnyValues matrix, AnyValues right, const char* operation,
+                                         detail::SourcePosition position) {
   Rows rows = augmented(matrix, right);
   const std::size_t order = rows.size();
   eliminate(rows);
@@ -89,7 +95,8 @@ AnyValue small_determinant(AnyValues matrix) {
     return rows.end()[-2][first] * rows.back()[second] - rows.end()[-2][second] * rows.back()[first];
   };
   if (rows.size() == 2) return ops::value_of(minor(0, 1));
-  if (rows.size() == 3) return ops::value_of(rows[0][0] * minor(1, 2) - rows[0][1] * minor(0, 2) + rows[0][2] * minor(0, 1));
+  if (rows.size() == 3)
+    return ops::value_of(rows[0][0] * minor(1, 2) - rows[0][1] * minor(0, 2) + rows[0][2] * minor(0, 1));
   const ops::Expr is_odd = ops::eliminate(rows);
   ops::Expr product = rows[0][0];
   for (std::size_t step = 1; step < rows.size(); ++step) product = product * rows[step][step];

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "ops/registry/topic.hpp"
 #include "ops/functions/tracing.hpp"
+#include "ops/registry/topic.hpp"
 
 namespace offhand::ops {
 namespace {

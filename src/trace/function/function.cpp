@@ -31,7 +31,8 @@ std::span<const int> read_variables(const Statement& statement) {
 bool can_fault(const Statement& statement) {
   const bool indexes = writes_indexed(statement) || statement.action == Action::load ||
                        statement.action == Action::load_local || statement.action == Action::store_local;
-  return statement.action == Action::check || statement.action == Action::require || (indexes && statement.bounds != Bounds::trusted);
+  return statement.action == Action::check || statement.action == Action::require ||
+         (indexes && statement.bounds != Bounds::trusted);
 }
 
 bool Function::has_effects() const { return std::ranges::any_of(body, trace::writes_indexed) || reports(); }

@@ -34,9 +34,9 @@ enum class Action : std::uint8_t {
   load_local,     ///< as `load`, with one index
   store_local,
 
-  check,  ///< fails the element unless operands[0]
+  check,    ///< fails the element unless operands[0]
   require,  ///< the same for a `Requirement`, `index`. As with a bad index, it does not start the function
-  print,  ///< the site's text is an fmt format string for the operands
+  print,    ///< the site's text is an fmt format string for the operands
 };
 
 enum class Bounds : std::uint8_t {

@@ -66,31 +66,78 @@ TEST(Leaving, ReturnIfGuardsALoadAndLeavesLoops) {
   EXPECT_EQ(over(10, find), (Ints{5, 7, 9, -1, -1, 0, -1, 1, -1, -2}));
 
   const auto a = oh::arange(4).copy();
-  oh::for_each([](auto& x) { x += 10; oh::return_if(x % 2 == 0); x = 0; }, a);
+  oh::for_each(
+      [](auto& x) {
+        x += 10;
+        oh::return_if(x % 2 == 0);
+        x = 0;
+      },
+      a);
   EXPECT_EQ(a.to_vector(), (Ints{10, 0, 12, 0}));
 }
 
 TEST(Leaving, ALoopWithAPlainConditionCanBeLeft) {
   const auto endless = [](Int n) {
     Int steps;
-    oh::loop_while([] { return true; }, [&] { oh::break_if(n <= 1); n /= 2; ++steps; });
+    oh::loop_while([] { return true; },
+                   [&] {
+                     oh::break_if(n <= 1);
+                     n /= 2;
+                     ++steps;
+                   });
     return steps;
   };
   EXPECT_EQ(over(9, endless), (Ints{0, 0, 1, 1, 2, 2, 2, 2, 3}));
   const auto unrolled = [](Int n) {
     Int total;
     int k = 0;
-    oh::loop_while([&] { return ++k < 100; }, [&] { oh::continue_if(n == k); oh::break_if(k > n + 1); total += k; oh::break_if(k == 4); });
+    oh::loop_while([&] { return ++k < 100; },
+                   [&] {
+                     oh::continue_if(n == k);
+                     oh::break_if(k > n + 1);
+                     total += k;
+                     oh::break_if(k == 4);
+                   });
     return total;
   };
   EXPECT_EQ(over(4, unrolled), (Ints{1, 2, 4, 7}));
 }
 
 TEST(Leaving, MistakesAreRefused) {
-  expect_error<oh::Error>([] { over(2, [](Int n) { oh::break_if(n > 0); return n; }); }, {"break_if", "loop"});
-  expect_error<oh::Error>([] { over(2, [](Int n) { oh::return_if(n > 0); return n; }); }, {"return_if(condition, result)"});
-  expect_error<oh::Error>([] { over(2, [](Int n) { oh::return_if(n > 0, 0.5); return n; }); }, {"float64", "int32"});
-  expect_error<oh::Error>([] { oh::for_each([](Int& n) { oh::return_if(n > 0, 1); n = 2; }, oh::arange(2).copy()); }, {"no result"});
+  expect_error<oh::Error>(
+      [] {
+        over(2, [](Int n) {
+          oh::break_if(n > 0);
+          return n;
+        });
+      },
+      {"break_if", "loop"});
+  expect_error<oh::Error>(
+      [] {
+        over(2, [](Int n) {
+          oh::return_if(n > 0);
+          return n;
+        });
+      },
+      {"return_if(condition, result)"});
+  expect_error<oh::Error>(
+      [] {
+        over(2, [](Int n) {
+          oh::return_if(n > 0, 0.5);
+          return n;
+        });
+      },
+      {"float64", "int32"});
+  expect_error<oh::Error>(
+      [] {
+        oh::for_each(
+            [](Int& n) {
+              oh::return_if(n > 0, 1);
+              n = 2;
+            },
+            oh::arange(2).copy());
+      },
+      {"no result"});
 }
 
 TEST(Steps, OfEitherSignAndFromTheDevice) {
@@ -104,7 +151,8 @@ TEST(Steps, OfEitherSignAndFromTheDevice) {
   EXPECT_EQ(over(4, [&](Int n) { return digits(oh::cast<unsigned>(n), 0, -1); }), (Ints{0, 1, 21, 321}));
   EXPECT_EQ(over(3, [&](Int n) { return digits(5, n * 4, n * 3 - 2); }), (Ints{531, 0, 5}));
   EXPECT_EQ(over(1, [&](Int n) { return digits(n + INT_MAX - 3, INT_MAX, 2); }), Ints{46});
-  expect_error<oh::Error>([&] { over(2, [&](Int n) { return digits(0, 3, n); }); }, {"step must not be 0", "leaving_test.cpp"});
+  expect_error<oh::Error>([&] { over(2, [&](Int n) { return digits(0, 3, n); }); },
+                          {"step must not be 0", "leaving_test.cpp"});
   expect_error<oh::Error>([&] { over(2, [&](Int n) { return digits(0, n, 0); }); }, {"step must not be 0"});
 }
 

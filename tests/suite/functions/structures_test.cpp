@@ -17,7 +17,10 @@ oh::Array<float> points() { return oh::reshape(oh::arange(1.f, 7.f), {2, 3}); }
 TEST(SmallArrays, TheLastAxisIsTheElementAndAResultAddsOne) {
   const auto before = oh::stats().kernels_launched;
   const auto [lengths, turned] = oh::map(
-      [](Vec3 p) { return std::pair(oh::dot(p, p), oh::cross(p, Vec3{0, 0, 1}) * 2 + 1); }, oh::vectors<3>(points()));
+      [](Vec3 p) {
+        return std::pair(oh::dot(p, p), oh::cross(p, Vec3{0, 0, 1}) * 2 + 1);
+      },
+      oh::vectors<3>(points()));
   oh::eval(lengths, turned);
   EXPECT_LE(oh::stats().kernels_launched, before + 2);
   EXPECT_EQ(lengths.to_vector(), (Floats{14, 77}));
@@ -27,7 +30,12 @@ TEST(SmallArrays, TheLastAxisIsTheElementAndAResultAddsOne) {
 
 TEST(SmallArrays, ForEachWritesThem) {
   const oh::Array<float> x = points().copy(), v = oh::ones<float>({3});
-  oh::for_each([](auto& p, auto speed, auto step) { p += speed * step; p[2] = -p[0]; }, oh::vectors<3>(x), oh::vectors<3>(v), 0.5f);
+  oh::for_each(
+      [](auto& p, auto speed, auto step) {
+        p += speed * step;
+        p[2] = -p[0];
+      },
+      oh::vectors<3>(x), oh::vectors<3>(v), 0.5f);
   EXPECT_EQ(x.to_vector(), (Floats{1.5, 2.5, -1.5, 4.5, 5.5, -4.5}));
   oh::for_each([](Vec3* p) { *p *= (*p)[0]; }, oh::vectors<3>(x));
   EXPECT_EQ(x(0).to_vector(), (Floats{2.25, 3.75, -2.25}));
@@ -66,8 +74,13 @@ TEST(SmallArrays, AnIndexMayComeFromTheDevice) {
 TEST(SmallArrays, ReduceAndTakeTheElementwiseFunctions) {
   const auto results = oh::map(
       [](auto p) {
-        return oh::Vec{oh::sum(p), oh::prod(p), oh::mean(p), oh::max(oh::sqrt(p * p)), oh::min(oh::where(p > 4, p, 9.f)),
-                       oh::cast<float>(oh::argmax(-p) + oh::any(p > 5) + oh::all(p > 1)), oh::sum(oh::exp2(p))};
+        return oh::Vec{oh::sum(p),
+                       oh::prod(p),
+                       oh::mean(p),
+                       oh::max(oh::sqrt(p * p)),
+                       oh::min(oh::where(p > 4, p, 9.f)),
+                       oh::cast<float>(oh::argmax(-p) + oh::any(p > 5) + oh::all(p > 1)),
+                       oh::sum(oh::exp2(p))};
       },
       oh::vectors<3>(points()));
   EXPECT_EQ(results.to_vector(), (Floats{6, 6, 2, 3, 9, 0, 14, 15, 120, 5, 6, 5, 2, 112}));
@@ -100,8 +113,10 @@ TEST(SmallArrays, LinearAlgebraPivots) {
 }
 
 TEST(SmallArrays, ASingularMatrixIsAnErrorAtTheRead) {
-  const auto inverses = oh::map([](auto x) { return oh::linalg::inv(oh::Mat<float, 2, 2>(1, 2, 2, x)); }, oh::arange(6.f));
-  expect_error<oh::LinAlgError>([&] { inverses.to_vector(); }, {"singular", "element 4", "structures_test.cpp"});
+  const auto inverses =
+      oh::map([](auto x) { return oh::linalg::inv(oh::Mat<float, 2, 2>(1, 2, 2, x)); }, oh::arange(6.f));
+  expect_error<oh::LinAlgError>([&] { inverses.to_vector(); },
+                                {"singular", "element 4", "structures_test.cpp"});
 }
 
 struct Hit {
@@ -120,7 +135,8 @@ TEST(Structs, AreReturnedChosenAndKept) {
       const Hit hit = hits.at(k);
       best = oh::where(hit.distance < best.distance, hit, best);
     });
-    return oh::when(x < 3, [&] { return best; }, [] { return Hit{}; });
+    return oh::when(
+        x < 3, [&] { return best; }, [] { return Hit{}; });
   };
   const auto [distance, normal, object] = oh::map(nearest, oh::arange(4.f) + 0.25f);
   EXPECT_EQ(distance.to_vector(), (Floats{0.25, 0.25, 0.25, 0}));

@@ -88,7 +88,10 @@ void Function::add_step(Steps& steps, int depth) {
       visible_.push_back(step.result = static_cast<int>(types_.size()));
       types_.push_back(DType::int32);
     }
+    const std::optional<Does> outer_loop = innermost_loop_;
+    if (step.does != Does::when) innermost_loop_ = step.does;
     add_block(step.body, depth - 1);
+    innermost_loop_ = outer_loop;
     if (step.does == Does::when && dice_.one_in(2)) add_block(step.otherwise, depth - 1);
     visible_.resize(visible);
     visible_.push_back(changed);
@@ -102,6 +105,11 @@ void Function::add_step(Steps& steps, int depth) {
       if (!dice_.one_in(3)) steps.push_back(access(steps, Does::store, table));
     }
     declare(steps, access(steps, Does::load, table), table ? table->model.type : DType::int32);
+  } else if (roll >= 10 && innermost_loop_) {
+    // A `loop_while` counts at the end of its body, which a `continue` would skip.
+    const Does does = roll == 10 && innermost_loop_ == Does::loop ? Does::continue_if : Does::break_if;
+    const int condition = below(steps, 2);
+    steps.push_back({does, -1, {condition}});
   } else if (roll == 6 && !assignable_.empty()) {
     steps.push_back({Does::assign, dice_.among(assignable_), {dice_.among(visible_)}});
   } else {
@@ -120,7 +128,7 @@ std::vector<DType> Function::result_types() const {
   return types;
 }
 
-void Function::run(const Steps& steps, Numbers& variables, Tensor& local) const {
+std::optional<Function::Does> Function::run(const Steps& steps, Numbers& variables, Tensor& local) const {
   for (const Step& step : steps) {
     const auto operand = [&](std::size_t which, DType type) -> Number {
       if (which >= step.operands.size()) return 0;
@@ -142,16 +150,24 @@ void Function::run(const Steps& steps, Numbers& variables, Tensor& local) const 
         break;
       case Does::assign: variables[step.result] = operand(0, types_[step.result]); break;
       case Does::when:
-        run(operand(0, DType::boolean) != 0 ? step.body : step.otherwise, variables, local);
+        if (const auto left =
+                run(operand(0, DType::boolean) != 0 ? step.body : step.otherwise, variables, local))
+          return left;
+        break;
+      case Does::break_if:
+      case Does::continue_if:
+        if (operand(0, DType::boolean) != 0) return step.does;
         break;
       case Does::loop:
         for (int round = 0, rounds = static_cast<int>(operand(0, DType::int32)); round < rounds; ++round) {
           variables[step.result] = round;
-          run(step.body, variables, local);
+          if (run(step.body, variables, local) == Does::break_if) break;
         }
         break;
       case Does::loop_while:
-        for (Number& left = variables[step.operands[0]]; left > 0; --left) run(step.body, variables, local);
+        for (Number& left = variables[step.operands[0]]; left > 0; --left) {
+          if (run(step.body, variables, local) == Does::break_if) break;
+        }
         break;
       case Does::load: variables[step.result] = element(); break;
       case Does::store: element() = operand(table.shape.size(), table.type); break;
@@ -160,6 +176,7 @@ void Function::run(const Steps& steps, Numbers& variables, Tensor& local) const 
         break;
     }
   }
+  return std::nullopt;
 }
 
 Numbers Function::run(Numbers arguments) const {
@@ -212,6 +229,8 @@ void Function::trace(const Steps& steps, Tracing& tracing) const {
                                    detail::assign_variable(operands[0].value, with_number(Op::subtract, 1));
                                  });
         break;
+      case Does::break_if: detail::trace_exit(detail::Exit::loop, operands[0], {}); break;
+      case Does::continue_if: detail::trace_exit(detail::Exit::round, operands[0], {}); break;
       case Does::load: variables[step.result] = place(); break;
       case Does::store: detail::store_at(place(), operands.back()); break;
       case Does::atomic_add: detail::atomic_at(Op::add, place(), operands.back()); break;
@@ -260,6 +279,8 @@ std::string Function::text(const Steps& steps, const std::string& indent) const 
         break;
       case Does::loop: all += "loop " + result + " below " + names + block(step.body); break;
       case Does::loop_while: all += "loop_while " + names + " counts down to 0" + block(step.body); break;
+      case Does::break_if: all += "break_if " + names; break;
+      case Does::continue_if: all += "continue_if " + names; break;
       case Does::load: all += result + " := " + place(); break;
       case Does::store: all += place() + " = " + names_of(operands.last(1)); break;
       case Does::atomic_add: all += "atomic_add(" + place() + ", " + names_of(operands.last(1)) + ")"; break;

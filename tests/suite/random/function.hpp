@@ -1,7 +1,9 @@
 // A random user function, which the model can run and the product can trace.
 #pragma once
 
+#include <offhand/detail/function/constructs.hpp>
 #include <offhand/detail/tracing.hpp>
+#include <optional>
 
 #include "dice.hpp"
 #include "twin.hpp"
@@ -26,7 +28,19 @@ class Function {
   std::string text() const;
 
  private:
-  enum class Does : std::uint8_t { constant, apply, assign, when, loop, loop_while, load, store, atomic_add };
+  enum class Does : std::uint8_t {
+    constant,
+    apply,
+    assign,
+    when,
+    loop,
+    loop_while,
+    load,
+    store,
+    atomic_add,
+    break_if,
+    continue_if
+  };
 
   struct Step {
     Does does;
@@ -51,7 +65,8 @@ class Function {
   void add_step(Steps& steps, int depth);
   void add_block(Steps& steps, int depth);
 
-  void run(const Steps& steps, Numbers& variables, Tensor& local) const;
+  /// Gives the step that left the round, if one did.
+  std::optional<Does> run(const Steps& steps, Numbers& variables, Tensor& local) const;
   void trace(const Steps& steps, Tracing& tracing) const;
   std::string text(const Steps& steps, const std::string& indent) const;
 
@@ -60,6 +75,7 @@ class Function {
   std::vector<DType> types_;
   int parameters_;
   bool has_local_;
+  std::optional<Does> innermost_loop_;
   std::vector<int> visible_, assignable_, results_;
   Steps steps_;
 };

@@ -276,7 +276,8 @@ class _Carried:
         pairs = [
             pair
             for slot, after in _take_changes(self._captures).items()
-            if not _is_missing(slot.before) and (not isinstance(slot.before, Value) or _core.is_usable(slot.before))
+            if not _is_missing(slot.before)
+            and (not isinstance(slot.before, Value) or _core.is_usable(slot.before))
             for pair in self._pairs(slot.before, after, slot.name)
         ]
         for twin, after in pairs:
@@ -313,7 +314,9 @@ def _carrying(*bodies: Function) -> Iterator[Function]:
 
 def _leave_if(condition: Any, ends: bool, name: str) -> None:
     if not (loops := current().lambda_loops):
-        raise Error(f"{name}: this works only in the body of loop or loop_while; in a `for`, write `{name[:-3]}`")
+        raise Error(
+            f"{name}: this works only in the body of loop or loop_while; in a `for`, write `{name[:-3]}`"
+        )
     carried, construct = loops[-1]
     _core.open_when(condition)
     carried.commit()

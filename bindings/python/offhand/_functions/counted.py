@@ -39,7 +39,9 @@ class Counted:
         if (known := self.on_host()) is not None:
             return len(known)
         distance = python_int(self.stop) - python_int(self.start)
-        rounds = distance if type(self.step) is int and self.step == 1 else -(-distance // python_int(self.step))
+        rounds = (
+            distance if type(self.step) is int and self.step == 1 else -(-distance // python_int(self.step))
+        )
         return python_int(_operations.maximum(rounds, 0))
 
     def at(self, position: Any) -> Any:

@@ -31,7 +31,9 @@ def contents_of(owner: Any) -> Contents:
 
 
 def is_unchanged(before: Contents, after: Contents) -> bool:
-    return before is after or (before.keys() == after.keys() and all(x is after[key] for key, x in before.items()))
+    return before is after or (
+        before.keys() == after.keys() and all(x is after[key] for key, x in before.items())
+    )
 
 
 def put(owner: Any, key: Any, x: Any) -> None:

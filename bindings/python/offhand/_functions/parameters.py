@@ -20,7 +20,9 @@ def is_record(x: Any) -> bool:
     """A named tuple, a dataclass or a dict that holds arrays."""
     if not (hasattr(x, "_fields") or hasattr(x, "__dataclass_fields__") or type(x) is dict):
         return False
-    return any(isinstance(each, (Array, ArrayOf)) or is_record(each) for each in (fields_of(x) or {}).values())
+    return any(
+        isinstance(each, (Array, ArrayOf)) or is_record(each) for each in (fields_of(x) or {}).values()
+    )
 
 
 class Parameters:
@@ -29,7 +31,11 @@ class Parameters:
         self.temporaries: set[int] = set()
         self._records: list[tuple[Any, Any, Value]] = []
         self.is_flat = all(isinstance(x, Array) for x in arguments)
-        self.arrays = list(arguments) if self.is_flat else as_operands(*(part for x in arguments for part in self._parts(x)))
+        self.arrays = (
+            list(arguments)
+            if self.is_flat
+            else as_operands(*(part for x in arguments for part in self._parts(x)))
+        )
 
     def _parts(self, x: Any) -> Iterator[Any]:
         if isinstance(x, ArrayOf):
@@ -68,8 +74,12 @@ class Parameters:
             return small
         if is_record(x):
             given = fields_of(x) or {}
-            keys = [key for key, each in given.items() if isinstance(each, (Array, ArrayOf)) or is_record(each)]
-            fields = {key: self._bound(given[key], values, writes, writes and isinstance(x, tuple)) for key in keys}
+            keys = [
+                key for key, each in given.items() if isinstance(each, (Array, ArrayOf)) or is_record(each)
+            ]
+            fields = {
+                key: self._bound(given[key], values, writes, writes and isinstance(x, tuple)) for key in keys
+            }
             record = fresh(rebuilt(x, given | fields))
             self._records += [(record, *item) for item in fields.items()]
             return record
@@ -101,7 +111,9 @@ class Results:
     def _flattened(self, x: Any) -> Any:
         """Its layout: `...` for a number, an empty small array, or a record with the layout of each field."""
         if is_scalar(x):
-            self.values.append(_core.new_variable(x, x.dtype if isinstance(x, Value) else _dtypes.result_type(x)))
+            self.values.append(
+                _core.new_variable(x, x.dtype if isinstance(x, Value) else _dtypes.result_type(x))
+            )
             return ...
         if isinstance(x, Unset):
             x.refuse()
@@ -110,7 +122,9 @@ class Results:
             self.values += small.items
             return SmallArray((), small.shape)
         if (fields := fields_of(x)) is None:
-            raise TypeError(f"map: the function must return numbers, small arrays or records of them, but gives {x!r}")
+            raise TypeError(
+                f"map: the function must return numbers, small arrays or records of them, but gives {x!r}"
+            )
         self.is_plain &= isinstance(x, (tuple, list, dict)) or hasattr(x, "__dataclass_fields__")
         is_constant = lambda each: not isinstance(x, tuple) and (each is None or isinstance(each, str))  # noqa: E731
         return x, {key: each if is_constant(each) else self._flattened(each) for key, each in fields.items()}

@@ -27,7 +27,9 @@ _MOST_PARTS = 1024
 _MOST_KEPT = 8  # for each function
 _MISSING = object()
 _ATOMS = frozenset({bool, int, str, bytes, range, type(None), type(...), object})
-_PURE_MODULES = frozenset({"cmath", "copy", "dataclasses", "functools", "itertools", "math", "_functools", "_operator"})
+_PURE_MODULES = frozenset(
+    {"cmath", "copy", "dataclasses", "functools", "itertools", "math", "_functools", "_operator"}
+)
 _PURE_BUILTINS = frozenset(
     """abs all any bool complex dict divmod enumerate filter float frozenset int isinstance len list map max min object pow
     range reversed round set slice sorted str sum super tuple type zip""".split()
@@ -48,7 +50,9 @@ class _Code:
     def __init__(self, code: CodeType) -> None:
         steps = [each for part in nested_code(original_of(code)) for each in dis.get_instructions(part)]
         self.serial = next(_serials)
-        self.globals = tuple({each.argval: None for each in steps if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
+        self.globals = tuple(
+            {each.argval: None for each in steps if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        )
         self.attributes = {each.argval for each in steps if each.opname.endswith(("_ATTR", "_METHOD"))}
         self.is_plain = not self.attributes & _IMPURE_NAMES and not any(
             each.opname in ("IMPORT_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "MATCH_CLASS") for each in steps
@@ -138,7 +142,9 @@ class Reuse:
             root.names = tuple(facts.attributes.union(root.names))
             root.reached.add(facts.serial)
         self._parts.append(facts.serial)
-        found = [scope.get(name, _MISSING) for name in facts.globals if name in scope or name not in _PURE_BUILTINS]
+        found = [
+            scope.get(name, _MISSING) for name in facts.globals if name in scope or name not in _PURE_BUILTINS
+        ]
         if any(x is _MISSING for x in found):
             raise _Unknown
         try:
@@ -154,7 +160,10 @@ class Reuse:
         name = getattr(x, "__name__", None)
         is_known = module in _PURE_MODULES or module.partition(".")[0] == "offhand" or module == "operator"
         is_numpy = module in ("numpy", "numpy.linalg") and type(x) is not ModuleType
-        if not (is_known or is_numpy or (module == "builtins" and name in _PURE_BUILTINS)) or name in _IMPURE_NAMES:
+        if (
+            not (is_known or is_numpy or (module == "builtins" and name in _PURE_BUILTINS))
+            or name in _IMPURE_NAMES
+        ):
             return False
         self._parts.append(x)
         return True
@@ -175,7 +184,9 @@ class Reuse:
             if len(x) > _MOST_PARTS or not (kind in (tuple, list, dict, frozenset) or hasattr(x, "_fields")):
                 raise _Unknown
             parts += (kind if kind.__module__ == "builtins" else None), len(x)
-            self._visit_all([*x, *x.values()] if isinstance(x, dict) else [*x, kind] if hasattr(x, "_fields") else x)
+            self._visit_all(
+                [*x, *x.values()] if isinstance(x, dict) else [*x, kind] if hasattr(x, "_fields") else x
+            )
         elif kind is ArrayOf:
             self._visit_all((x.array, len(x.element_shape)))
         elif kind is MethodType:
@@ -186,13 +197,22 @@ class Reuse:
             self._visit_all((x.fget, x.fset) if kind is property else (x.__func__,))
         elif kind is complex or isinstance(x, enum.Enum):
             parts.append(repr(x) if kind is complex else (kind, x))
-        elif kind.__module__ == "numpy" and hasattr(x, "flat") and x.size <= _MOST_PARTS and x.dtype.kind in "biufc":
+        elif (
+            kind.__module__ == "numpy"
+            and hasattr(x, "flat")
+            and x.size <= _MOST_PARTS
+            and x.dtype.kind in "biufc"
+        ):
             parts += kind, x.shape, x.dtype.str, x.tobytes()
         elif isinstance(x, type):
             if not self._is_library(x):
                 self._visit_class(x)
         elif kind is BuiltinFunctionType or kind.__module__ == "numpy":
-            if not (callable(x) and type(getattr(x, "__self__", None)) in (ModuleType, type(None)) and self._is_library(x)):
+            if not (
+                callable(x)
+                and type(getattr(x, "__self__", None)) in (ModuleType, type(None))
+                and self._is_library(x)
+            ):
                 raise _Unknown
         else:
             self._visit_object(x, kind)

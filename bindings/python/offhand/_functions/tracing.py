@@ -99,7 +99,9 @@ def _combining(
     def body(values: list[Value]) -> list[Value]:
         left, right = tuple(values[: len(arrays)]), tuple(values[len(arrays) :])
         given = [left, right] if is_tuple else values
-        return attempts.run(function, lambda _: given, lambda result: stored(result if is_tuple else (result,)))
+        return attempts.run(
+            function, lambda _: given, lambda result: stored(result if is_tuple else (result,))
+        )
 
     def stored(results: Sequence[Any]) -> list[Value]:
         for result, array in zip(results, arrays, strict=True):

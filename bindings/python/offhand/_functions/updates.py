@@ -75,7 +75,12 @@ def is_private(store: Use | None, frame: FrameType) -> bool:
 
 
 def update_in_place(
-    old: Value, operate: Callable[[Any, Any], Any], other: Any, frame: FrameType, is_statement: bool, store: Use | None
+    old: Value,
+    operate: Callable[[Any, Any], Any],
+    other: Any,
+    frame: FrameType,
+    is_statement: bool,
+    store: Use | None,
 ) -> Any:
     """The result of the in-place operator that `frame` is applying to `old`."""
     is_place = old._origin == "place"
@@ -87,7 +92,9 @@ def update_in_place(
     if isinstance(new, Value) and new.dtype.kind == old.dtype.kind:
         new = new if new.dtype is old.dtype or _core.is_weak(old) else _core.new_variable(new, old.dtype)
     elif is_place or old._has_home:
-        if isinstance(new, Small) or _KINDS_RISING.index(new.dtype.kind) > _KINDS_RISING.index(old.dtype.kind):
+        if isinstance(new, Small) or _KINDS_RISING.index(new.dtype.kind) > _KINDS_RISING.index(
+            old.dtype.kind
+        ):
             raise TypeError(
                 f"{operate.__name__}: the result is {new!r}, which cannot be stored in place in {old.dtype}; "
                 "convert with astype"

@@ -17,7 +17,9 @@ from .._operations import conj, imag, isfinite, real, trunc
 from . import updates
 from .bytecode import ORIGINALS, update_at
 
-_NO_SOURCE = "and Offhand has no source for this code, from which to rewrite it. Define it in a file or a notebook, or"
+_NO_SOURCE = (
+    "and Offhand has no source for this code, from which to rewrite it. Define it in a file or a notebook, or"
+)
 
 
 def _in_place(operate: Callable[[Any, Any], Any]) -> Callable[[Value, Any], Any]:
@@ -174,7 +176,9 @@ class Value(_core.ValueBase):
     __int__ = __float__ = __complex__ = __index__
 
     def __format__(self, specification: str) -> NoReturn:
-        raise NotOnHostError('a Value is not known on the host; write print(f"x = {x}") or oh.print("x = {}", x)')
+        raise NotOnHostError(
+            'a Value is not known on the host; write print(f"x = {x}") or oh.print("x = {}", x)'
+        )
 
     def __repr__(self) -> str:
         return f"Value({self.dtype})"

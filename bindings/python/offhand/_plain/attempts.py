@@ -79,7 +79,9 @@ def _attempt(traced: UserFunction, lessons: _Lessons | None) -> Any:
             function.__code__ = code
 
 
-def run(function: Callable[..., Any], arguments: Callable[[UserFunction], list[Any]], finish: Callable[[Any], T]) -> T:
+def run(
+    function: Callable[..., Any], arguments: Callable[[UserFunction], list[Any]], finish: Callable[[Any], T]
+) -> T:
     """`finish(function(*arguments(...)))`, inside a trace."""
     start, constructs, code = _core.mark(), _core.count_constructs(), code_of(function)
     lessons = _LESSONS.get(id(code))

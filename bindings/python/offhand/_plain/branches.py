@@ -81,7 +81,9 @@ class Block:
             self.edges.append((_core.leave(self.index, False), values, traced.snapshot()))
         return False
 
-    def close(self, site: Site, needs: Sequence[Need], entry: Sequence[Any], values: Sequence[Any] | None) -> Sequence[Any] | None:
+    def close(
+        self, site: Site, needs: Sequence[Need], entry: Sequence[Any], values: Sequence[Any] | None
+    ) -> Sequence[Any] | None:
         """`values` are the variables of the path that runs into the end. None stands for no path."""
         if self.certain is not None:
             values = self.certain
@@ -191,7 +193,9 @@ class Choice(Site):
             del marks[0]
         merged = _core.merge(branch.start, marks, numbers[-len(marks) :], None)
         if merged is None:
-            raise CodeError(f"{self.line}: where the device decides whether `:=` runs, it can assign only a number")
+            raise CodeError(
+                f"{self.line}: where the device decides whether `:=` runs, it can assign only a number"
+            )
         return merged
 
     def _ended(self, last: Any, is_and: bool) -> Any:
@@ -260,5 +264,7 @@ def bound(x: Any) -> Any:
         x.refuse()
     if type(x) is not Partly:
         return x
-    _core.require(x.is_set, "a variable is read that only a loop sets, and that loop had no round", user_position())
+    _core.require(
+        x.is_set, "a variable is read that only a loop sets, and that loop had no round", user_position()
+    )
     return x.value

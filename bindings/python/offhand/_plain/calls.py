@@ -25,9 +25,20 @@ _PURE = frozenset({"builtins", "cmath", "collections", "copy", "dataclasses", "m
 _IMPURE = frozenset({"delattr", "exec", "input", "next", "open", "setattr"})
 _CONTAINERS = (list, dict, set)
 _RESIZING = frozenset(
-    {"add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "setdefault", "update"}
+    {
+        "add",
+        "append",
+        "clear",
+        "discard",
+        "extend",
+        "insert",
+        "pop",
+        "popitem",
+        "remove",
+        "setdefault",
+        "update",
+    }
 )
-
 
 
 def rewritten_code(function: FunctionType) -> CodeType | None:
@@ -134,7 +145,9 @@ def callee(function: Any) -> Any:
     package = package_of(function)
     if package == "numpy" and "random" not in getattr(function, "__module__", ""):
         return partial(numpy_calls.call, function)
-    if isinstance(function, type) and (function in _CONTAINERS or package not in ("builtins", "itertools", "offhand")):
+    if isinstance(function, type) and (
+        function in _CONTAINERS or package not in ("builtins", "itertools", "offhand")
+    ):
         return partial(_constructed, function)
     if package == "offhand" or (package in _PURE and getattr(function, "__name__", "") not in _IMPURE):
         return function

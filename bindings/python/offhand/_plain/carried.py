@@ -29,7 +29,9 @@ class Carried:
         self.before = traced.snapshot()
         self.clock = traced.clock
         self.owners: dict[int, Any] = {}  # the objects that rounds change in place
-        self.ends: dict[Any, list[Any]] = {}  # by the path to a number or an object: what rounds have left there
+        self.ends: dict[
+            Any, list[Any]
+        ] = {}  # by the path to a number or an object: what rounds have left there
         self.open: set[int] = set()  # against cycles
         self.newest: list[Any] = []  # the owners that the last attempt found, of unknown age
         self.attempts = 0

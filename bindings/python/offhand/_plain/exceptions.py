@@ -46,7 +46,11 @@ class Attempt:
         self.has_traced = False
         if traced is not None:
             self.line, self.start, self.outer = user_line(), _core.mark(), traced.catching
-            self.blocks, self.exits, self.raised = len(traced.blocks), traced.count_exits(), len(traced.raised)
+            self.blocks, self.exits, self.raised = (
+                len(traced.blocks),
+                traced.count_exits(),
+                len(traced.raised),
+            )
             if catches:
                 traced.catching = self.start & SCOPE
 
@@ -64,4 +68,6 @@ class Attempt:
         if (has_finally and self.traced.count_exits() > self.exits) or any(
             issubclass(kind, other) or issubclass(other, kind) for kind in kinds for other in possible
         ):
-            raise CodeError(f"{self.line}: `try` cannot run on a device, where nothing raises; test for the case with `if`")
+            raise CodeError(
+                f"{self.line}: `try` cannot run on a device, where nothing raises; test for the case with `if`"
+            )

@@ -123,7 +123,11 @@ class Expressions:
             return self.helper(operators.summed, self.unit.constants.refer(operate), left, right)
         is_negative = isinstance(node.right, ast.UnaryOp) and isinstance(node.right.op, ast.USub)
         exponent = getattr(node.right.operand if is_negative else node.right, "value", None)  # type: ignore[attr-defined]
-        if isinstance(node.op, ast.Pow) and type(exponent) is int and 1 <= exponent <= _HIGHEST_MULTIPLIED_POWER:
+        if (
+            isinstance(node.op, ast.Pow)
+            and type(exponent) is int
+            and 1 <= exponent <= _HIGHEST_MULTIPLIED_POWER
+        ):
             return self.helper(operators.power, left, right)
         return with_fields(node, left=left, right=right)
 
@@ -148,7 +152,9 @@ class Expressions:
                 return part
             specification = self.value(part.format_spec) if part.format_spec else ast.Constant("")
             source = ast.Constant(ast.unparse(part.value))
-            return self.helper(texts.Field, self.value(part.value), ast.Constant(part.conversion), specification, source)
+            return self.helper(
+                texts.Field, self.value(part.value), ast.Constant(part.conversion), specification, source
+            )
 
         return self.helper(texts.joined, *map(piece, node.values))
 
@@ -172,21 +178,30 @@ class Expressions:
             if isinstance(target, ast.Name):
                 return function_of([target.id], body)
             unpacking = ast.comprehension(target, ast.Tuple([load("@item")], ast.Load()), [], 0)
-            return function_of(["@item"], ast.Subscript(ast.ListComp(body, [unpacking]), ast.Constant(0), ast.Load()))
+            return function_of(
+                ["@item"], ast.Subscript(ast.ListComp(body, [unpacking]), ast.Constant(0), ast.Load())
+            )
 
         result = self.value(node.elt)
         for depth, each in enumerate(reversed(node.generators)):
             keeps = self.test(located(ast.BoolOp(ast.And(), each.ifs), node)) if each.ifs else None
-            parts = of_target(each.target, result), of_target(each.target, keeps) if keeps else ast.Constant(None)
+            parts = (
+                of_target(each.target, result),
+                of_target(each.target, keeps) if keeps else ast.Constant(None),
+            )
             result = self.helper(Generated, self.value(each.iter), *parts, ast.Constant(depth > 0))
         return result  # type: ignore[no-any-return]
 
-    def _relation(self, left: ast.expr, relation: ast.cmpop, right: ast.expr, may_be_tuples: bool) -> ast.expr:
+    def _relation(
+        self, left: ast.expr, relation: ast.cmpop, right: ast.expr, may_be_tuples: bool
+    ) -> ast.expr:
         if isinstance(relation, (ast.In, ast.NotIn)):
             found = self.helper(operators.is_in, left, right)
             return found if isinstance(relation, ast.In) else self.helper(branches.negated, found)
         if may_be_tuples and type(relation) in _RELATIONS:
-            return self.helper(operators.related, self.unit.constants.refer(_RELATIONS[type(relation)]), left, right)
+            return self.helper(
+                operators.related, self.unit.constants.refer(_RELATIONS[type(relation)]), left, right
+            )
         return ast.Compare(left, [relation], [right])
 
     def _on_compare(self, node: ast.Compare) -> ast.expr:
@@ -211,8 +226,12 @@ class Expressions:
         )
 
     @contextmanager
-    def _choice(self, node: ast.expr, later: Sequence[ast.expr], need: Need, is_test: bool) -> Iterator[ast.expr]:
-        choice = Choice(self.unit.line_of(node), ("this expression",), (need,), self._is_cheap(later), is_test)
+    def _choice(
+        self, node: ast.expr, later: Sequence[ast.expr], need: Need, is_test: bool
+    ) -> Iterator[ast.expr]:
+        choice = Choice(
+            self.unit.line_of(node), ("this expression",), (need,), self._is_cheap(later), is_test
+        )
         self._choices.append(choice)
         yield self.unit.constants.refer(choice)
         self._choices.pop()
@@ -237,5 +256,7 @@ class Expressions:
         value = self.value(node.value)
         if self._choices:
             self.kept.add(node.target.id)
-            value = method(self.unit.constants.refer(self._choices[0]), "assigned", value, load(node.target.id))
+            value = method(
+                self.unit.constants.refer(self._choices[0]), "assigned", value, load(node.target.id)
+            )
         return with_fields(node, value=value)

@@ -87,7 +87,9 @@ def sum(items: Any, /, start: Any = 0) -> Any:
 @_taking_generated
 def fsum(items: Any, /) -> Any:
     """Values are added in their own precision."""
-    if not isinstance(items, (Generated, Counted)) or isinstance(getattr(items, "source", None), (list, tuple)):
+    if not isinstance(items, (Generated, Counted)) or isinstance(
+        getattr(items, "source", None), (list, tuple)
+    ):
         items = list(items)
         if not builtins.any(map(is_traced, items)):
             return math.fsum(items)
@@ -119,7 +121,12 @@ def reduce(function: Any, items: Any, initial: Any = _MISSING, /) -> Any:
 def _extreme(name: str, beats: Relation, of_integers: Relation) -> Callable[..., Any]:
     def pair(best: Any, x: Any) -> Any:
         # The operation lets `t[k] = max(t[k], x)` be one atomic. For floats, Python's rule on NaN is another.
-        if isinstance(x, Value) and isinstance(best, Value) and x.dtype is best.dtype and x.dtype.kind in "iu":
+        if (
+            isinstance(x, Value)
+            and isinstance(best, Value)
+            and x.dtype is best.dtype
+            and x.dtype.kind in "iu"
+        ):
             if not (_core.is_weak(x) or _core.is_weak(best)):
                 return of_integers(best, x)
         return select(related(beats, x, best), x, best)

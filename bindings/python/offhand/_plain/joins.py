@@ -52,7 +52,9 @@ class Conflict(Exception):
 
 def are_same(first: Any, second: Any) -> bool:
     kind = type(first)
-    return first is second or (kind is type(second) and (kind in NUMBERS or kind is str) and repr(first) == repr(second))
+    return first is second or (
+        kind is type(second) and (kind in NUMBERS or kind is str) and repr(first) == repr(second)
+    )
 
 
 def describe(x: Any) -> str:
@@ -132,7 +134,9 @@ class Join:
                 try:
                     self.in_place(owner)
                 except Conflict as conflict:
-                    raise refuse_conflict(self.site, f"an item of a {type(owner).__name__}", *conflict.args) from None
+                    raise refuse_conflict(
+                        self.site, f"an item of a {type(owner).__name__}", *conflict.args
+                    ) from None
 
     def _is_left_alone(self, owner: Any) -> bool:
         """One whose Values are from a scope that has ended can no longer be reached."""
@@ -209,7 +213,9 @@ class Join:
 
     def _fields(self, fields: Sequence[Any], entry: dict[Any, Any], name: str) -> dict[Any, Any]:
         keys = {key: None for each in fields for key in each}
-        return {key: self.merged([each.get(key, UNSET) for each in fields], entry.get(key), name) for key in keys}
+        return {
+            key: self.merged([each.get(key, UNSET) for each in fields], entry.get(key), name) for key in keys
+        }
 
     def in_place(self, owner: Any) -> Any:
         traced, key = self.traced, (id(owner),) * len(self.edges)
@@ -256,7 +262,13 @@ def _with_home(merged: Value, column: Sequence[Any], name: str) -> Value:
 
 
 def join(
-    traced: UserFunction, site: Site, start: int, clock: int, edges: Sequence[Edge], needs: Sequence[Need], entry: Sequence[Any]
+    traced: UserFunction,
+    site: Site,
+    start: int,
+    clock: int,
+    edges: Sequence[Edge],
+    needs: Sequence[Need],
+    entry: Sequence[Any],
 ) -> list[Any]:
     """The variables after a construct that began at the mark `start`, when the heap's clock showed `clock`."""
     joined = Join(traced, site, start, edges)

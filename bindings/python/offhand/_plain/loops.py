@@ -119,12 +119,33 @@ class Loop:
 
     def _checkpoint(self) -> tuple[Any, ...]:
         traced = current()
-        state = len(traced.blocks), len(traced.lambda_loops), traced.since, traced.tentative, traced.loops, traced.tentative_rounds, traced.catching
+        state = (
+            len(traced.blocks),
+            len(traced.lambda_loops),
+            traced.since,
+            traced.tentative,
+            traced.loops,
+            traced.tentative_rounds,
+            traced.catching,
+        )
         return _core.mark(), _core.count_constructs(), traced.snapshot(), state
 
     def _take_back(self, checkpoint: tuple[Any, ...]) -> None:
         traced = current()
-        mark, constructs, snapshot, (blocks, loops, traced.since, traced.tentative, traced.loops, traced.tentative_rounds, traced.catching) = checkpoint
+        (
+            mark,
+            constructs,
+            snapshot,
+            (
+                blocks,
+                loops,
+                traced.since,
+                traced.tentative,
+                traced.loops,
+                traced.tentative_rounds,
+                traced.catching,
+            ),
+        ) = checkpoint
         _core.take_back(mark, constructs)
         traced.restore(snapshot)
         del traced.blocks[blocks:], traced.lambda_loops[loops:]
@@ -211,7 +232,9 @@ class ForLoop(Loop):
             x.dtype.itemsize <= (4 if x.dtype.kind == "i" else 2) if is_traced(x) else abs(x) < 1 << 31
             for x in bounds
         )
-        counter = _core.open_loop(start, stop, step, _dtypes.int32 if is_narrow else _dtypes.int64, user_position())
+        counter = _core.open_loop(
+            start, stop, step, _dtypes.int32 if is_narrow else _dtypes.int64, user_position()
+        )
         self.counter = _core.as_weak(counter, False)
         if self.known is not None:
             _core.set_host_range(self.counter, *sorted((self.known[0], self.known[-1])))
@@ -223,9 +246,15 @@ class ForLoop(Loop):
         rounds, statements = len(self.known), (_core.mark() >> 32) - (self.start >> 32)
         is_light = rounds <= _FEW_ROUNDS or rounds * statements <= _MOST_UNROLLED_STATEMENTS
         if rounds <= _LONGEST_UNROLLED and is_light and current().device_loops == self.loops_before:
-            self.site.longest_unrolled = max(self.site.longest_unrolled, rounds)  # Either way gives one result.
+            self.site.longest_unrolled = max(
+                self.site.longest_unrolled, rounds
+            )  # Either way gives one result.
             return False
-        left = [x for x, need in zip(self.values or (), self.site.in_else, strict=False) if need and x is not self.counter]
+        left = [
+            x
+            for x, need in zip(self.values or (), self.site.in_else, strict=False)
+            if need and x is not self.counter
+        ]
         on_host = [x for x in left if _core.host_range(x) is not None]
         is_needed = len(on_host) == len(left) or any(x.dtype.kind == "i" for x in on_host)
         return not (on_host and is_needed and len(self.known) <= _LONGEST_FOR_HOST)
@@ -310,4 +339,6 @@ class WhileLoop(Loop):
     def _export(self, entry: Sequence[Any]) -> None:
         assert self.carried is not None
         heads = [self.carried.result(at) if at in self.heads else x for at, x in enumerate(entry)]
-        self.values = self.exit.close(self.site, self.site.in_else, entry, heads if self.ends_at_head else None)
+        self.values = self.exit.close(
+            self.site, self.site.in_else, entry, heads if self.ends_at_head else None
+        )

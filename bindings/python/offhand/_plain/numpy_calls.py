@@ -32,7 +32,9 @@ def call(function: Any, /, *given: Any, **options: Any) -> Any:
         return as_small(given[0], function, copy=True)
     if name in (*_CONVERTERS, "full") and _holds_values(given):
         return getattr(_making, name)(*given, **options)
-    result = function(*(as_small(x) if type(x) in (tuple, list) and _count_values(x) > 0 else x for x in given), **options)
+    result = function(
+        *(as_small(x) if type(x) in (tuple, list) and _count_values(x) > 0 else x for x in given), **options
+    )
     if type(result).__name__ != "ndarray" or result.base is not None or any(result is x for x in given):
         return result
     # It may be a table for the host, or it may be about to hold Values. If that fails, the trace starts again.

@@ -119,7 +119,11 @@ def _ordered(relation: Callable[[Any, Any], Any], pairs: Sequence[tuple[Any, Any
     result: Any = if_equal
     for left, right in reversed(pairs):
         is_equal = related(operator.eq, left, right)
-        differing = relation is operator.ne if relation in (operator.eq, operator.ne) else related(relation, left, right)
+        differing = (
+            relation is operator.ne
+            if relation in (operator.eq, operator.ne)
+            else related(relation, left, right)
+        )
         result = select(is_equal, result, differing)
     return result
 
@@ -143,7 +147,9 @@ def related(relation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
 def is_in(x: Any, container: Any) -> Any:
     if isinstance(container, (range, Counted)) and (is_traced(x) or isinstance(container, Counted)):
         offset, step = x - container.start, container.step
-        is_within = select(step > 0, (offset >= 0) & (x < container.stop), (offset <= 0) & (x > container.stop))
+        is_within = select(
+            step > 0, (offset >= 0) & (x < container.stop), (offset <= 0) & (x > container.stop)
+        )
         return is_within & (offset % step == 0)
     is_listed = isinstance(container, (tuple, list, set, frozenset, dict, SmallArray, Local))
     if not (is_listed and (_holds_values([x, container]) or isinstance(container, _ON_DEVICE))):
@@ -178,7 +184,9 @@ def computed_item(container: Any, key: Any) -> Any:
         key, options = _position_in(container, key), list(enumerate(container))
     else:
         return container[key]
-    return reduce(lambda chosen, option: select(key == option[0], option[1], chosen), options[1:], options[0][1])
+    return reduce(
+        lambda chosen, option: select(key == option[0], option[1], chosen), options[1:], options[0][1]
+    )
 
 
 class _Items:

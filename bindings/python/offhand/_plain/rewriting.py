@@ -44,7 +44,9 @@ def _without_matches(node: Any) -> Any:
             return node
         test = ast.BoolOp(ast.And(), [test, case.guard]) if case.guard else test
         chain = [located(ast.If(test, case.body, chain), case.pattern)]
-    return ast.fix_missing_locations(located(ast.If(ast.Constant(True), [assign(subject, node.subject), *chain], []), node))
+    return ast.fix_missing_locations(
+        located(ast.If(ast.Constant(True), [assign(subject, node.subject), *chain], []), node)
+    )
 
 
 def rewrite(code: CodeType, scope: dict[str, Any], callee: Callable[[Any], Any]) -> CodeType | None:
@@ -74,6 +76,8 @@ def rewrite(code: CodeType, scope: dict[str, Any], callee: Callable[[Any], Any])
     for each in nested_code(result):
         is_method = each.co_name not in ("<lambda>", "<genexpr>") and "@live" not in each.co_varnames
         if not is_method:  # A lambda assigns nothing, so a copy of its code serves as well.
-            original = None if each.co_name.startswith("<") else plain.get((each.co_name, each.co_firstlineno))
+            original = (
+                None if each.co_name.startswith("<") else plain.get((each.co_name, each.co_firstlineno))
+            )
             ORIGINALS.put(each, original or each.replace())
     return result

@@ -2,7 +2,6 @@
 file can be edited after it was imported."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -68,13 +67,19 @@ def compile_alone(node: Function, class_name: str | None, like: CodeType) -> Cod
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         code = compile(ast.fix_missing_locations(module), like.co_filename, "exec", flags, dont_inherit=True)
-    return next(each for each in list(nested_code(code))[2 + bool(class_name) :] if each.co_name == like.co_name)
+    return next(
+        each for each in list(nested_code(code))[2 + bool(class_name) :] if each.co_name == like.co_name
+    )
 
 
 def _constant(x: Any) -> Any:
     if isinstance(x, CodeType):
         return _instructions(x)
-    return None if isinstance(x, str) and "<locals>" in x else repr(sorted(map(repr, x)) if isinstance(x, frozenset) else x)
+    return (
+        None
+        if isinstance(x, str) and "<locals>" in x
+        else repr(sorted(map(repr, x)) if isinstance(x, frozenset) else x)
+    )
 
 
 def _instructions(code: CodeType) -> list[Any]:
@@ -98,7 +103,9 @@ def _words_outside(code: CodeType, skipped: set[int]) -> Iterator[tuple[int, str
                 yield line, each.opname + each.argrepr
             elif each.opname.startswith(("LOAD", "STORE", "RETURN")):
                 words = each.argval if isinstance(each.argval, tuple) else (each.argval,)
-                yield from ((line, repr(x)) for x in words if isinstance(x, (str, int, float)) and _constant(x))
+                yield from (
+                    (line, repr(x)) for x in words if isinstance(x, (str, int, float)) and _constant(x)
+                )
 
 
 def _compiles_to(definition: Definition, code: CodeType) -> bool:
@@ -108,7 +115,9 @@ def _compiles_to(definition: Definition, code: CodeType) -> bool:
         return False
     if own.co_freevars != code.co_freevars:
         return False
-    if not any(name.startswith("@py") for part in nested_code(code) for name in part.co_names + part.co_varnames):
+    if not any(
+        name.startswith("@py") for part in nested_code(code) for name in part.co_names + part.co_varnames
+    ):
         return _instructions(own) == _instructions(code)
     # pytest has rewritten the asserts, so each line of the rest must have the same names, numbers and operators.
     asserts = (node for node in ast.walk(definition.node) if isinstance(node, ast.Assert))

@@ -57,7 +57,9 @@ def _real(operate: Function, kind: _dtypes.DType = _dtypes.float64) -> Function:
             return operate(given[0])
         typed = [x for x in given if _is_typed(x)]
         dtype = _dtypes.result_type(*typed, 1j if kind.kind == "c" else 1.0)
-        result = operate(*(x if _is_typed(x) and x.dtype is dtype else _core.new_variable(x, dtype) for x in given))
+        result = operate(
+            *(x if _is_typed(x) and x.dtype is dtype else _core.new_variable(x, dtype) for x in given)
+        )
         return result if typed or result.dtype is _dtypes.bool else _core.as_weak(result, False)
 
     return apply
@@ -151,7 +153,9 @@ def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
     if mod is None:
         return base**exp
     if exp < 0 or not 0 < abs(mod) <= 3037000499:
-        raise ValueError("pow() on a device needs an exponent of at least 0, and a modulus whose square fits int64")
+        raise ValueError(
+            "pow() on a device needs an exponent of at least 0, and a modulus whose square fits int64"
+        )
     result, factor, rest = 1 % int(mod), int(base) % mod, int(exp)
     while rest:
         if rest & 1:
@@ -204,7 +208,9 @@ _CMATH: dict[str, Function] = {
     "log": _real(_log, _dtypes.complex128),
     "phase": _real(_phase, _dtypes.complex128),
     "polar": lambda z: (abs(z), _real(_phase, _dtypes.complex128)(z)),
-    "rect": _real(lambda r, phi: _operations.make_complex(r * _operations.cos(phi), r * _operations.sin(phi))),
+    "rect": _real(
+        lambda r, phi: _operations.make_complex(r * _operations.cos(phi), r * _operations.sin(phi))
+    ),
 }
 
 

@@ -17,13 +17,24 @@ from .expressions import Expressions, Unit, is_comparison
 from .joins import UNSET, Need, Site
 from .loops import LoopSite
 from .names import FUNCTIONS, Liveness, Names, assigned_in, declared_in, free_in, own_nodes, parameters_of
-from .syntax import assign, call, function_of, load, loads, located, map_children, method, only_if, stores, with_fields
+from .syntax import (
+    assign,
+    call,
+    function_of,
+    load,
+    loads,
+    located,
+    map_children,
+    method,
+    only_if,
+    stores,
+    with_fields,
+)
 
 Statements = list[ast.stmt]
 
 LIVE = "@live"
 _LOOPS = (ast.For, ast.While)
-
 
 
 def _own_jumps(body: Sequence[ast.AST]) -> set[type]:
@@ -53,8 +64,12 @@ class Body(Expressions):
         nested = [each for each in own if isinstance(each, FUNCTIONS)]
         self.globals, nonlocals = declared_in(body, ast.Global), declared_in(body, ast.Nonlocal)
         self.locals = (assigned_in(body) | parameters_of(node)) - self.globals - nonlocals
-        inner = (each for part in own if isinstance(part, (*FUNCTIONS, ast.ClassDef)) for each in ast.walk(part))
-        self.shared = self.locals & {name for each in inner if isinstance(each, ast.Nonlocal) for name in each.names}
+        inner = (
+            each for part in own if isinstance(part, (*FUNCTIONS, ast.ClassDef)) for each in ast.walk(part)
+        )
+        self.shared = self.locals & {
+            name for each in inner if isinstance(each, ast.Nonlocal) for name in each.names
+        }
         self.cells = self.shared | nonlocals  # These are merged as objects are.
         self.captured = frozenset().union(*map(free_in, nested))
         self.liveness = Liveness(body)
@@ -63,11 +78,15 @@ class Body(Expressions):
         deleted = {each.id for each in own if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Del)}
         unsure = (self.liveness.at_start - parameters_of(node) | self.captured | deleted) & self.locals
         super().__init__(unit, outer_checked - self.locals | unsure | self.cells)
-        self.flags = assigned_in(each for each in own if isinstance(each, ast.Assign) and _holds_comparison(each.value))
+        self.flags = assigned_in(
+            each for each in own if isinstance(each, ast.Assign) and _holds_comparison(each.value)
+        )
         self.loops: list[tuple[str, Sequence[str]]] = []
         self.temporaries = self.exits = 0
         self.has_call = self.has_flow and any(
-            isinstance(each, ast.Raise) or _always_fails(each) or (isinstance(each, ast.Return) and each is not body[-1])
+            isinstance(each, ast.Raise)
+            or _always_fails(each)
+            or (isinstance(each, ast.Return) and each is not body[-1])
             for each in own
         )
 
@@ -77,7 +96,9 @@ class Body(Expressions):
             body = self.block(node.body)
         else:
             site = self.unit.constants.refer(Site(self.unit.line_of(node), ("the result",)))
-            handler = ast.ExceptHandler(None, None, [ast.Expr(method(load("@call"), "abandon")), ast.Raise(None, None)])
+            handler = ast.ExceptHandler(
+                None, None, [ast.Expr(method(load("@call"), "abandon")), ast.Raise(None, None)]
+            )
             finish = ast.Return(method(load("@call"), "finish", site, load(LIVE), load("@result")))
             body = [
                 assign("@call", self.helper(Call)),
@@ -106,14 +127,18 @@ class Body(Expressions):
 
     def _statement(self, node: ast.stmt) -> Statements:
         kind = type(node).__name__.lower()
-        rewrite = getattr(self, f"_do_{kind}", None) or (self.has_flow and getattr(self, f"_flow_{kind}", None))
+        rewrite = getattr(self, f"_do_{kind}", None) or (
+            self.has_flow and getattr(self, f"_flow_{kind}", None)
+        )
         is_simple = not hasattr(node, "body") and not isinstance(node, ast.Match)
         notices = self._notices(node) if is_simple else []
         return notices + (rewrite(node) if rewrite else [self._plain(node)])
 
     def _plain(self, node: Any) -> Any:
         """With its expressions and its blocks rewritten."""
-        blocks = {name: x for name, x in ast.iter_fields(node) if x and name in ("body", "orelse", "finalbody")}
+        blocks = {
+            name: x for name, x in ast.iter_fields(node) if x and name in ("body", "orelse", "finalbody")
+        }
         bare = with_fields(node, **{name: [] for name in blocks})
         result = map_children(bare, self._part)
         return with_fields(result, **{name: self.block(x) for name, x in blocks.items()})
@@ -135,9 +160,13 @@ class Body(Expressions):
     def _notices(self, node: ast.AST) -> Statements:
         """Before it assigns a variable that other functions share."""
         names, is_reset = assigned_in([node]), ast.Constant(not isinstance(node, ast.AugAssign))
-        notices = [self.helper(changes.changing_global, ast.Constant(name)) for name in sorted(names & self.globals)]
+        notices = [
+            self.helper(changes.changing_global, ast.Constant(name)) for name in sorted(names & self.globals)
+        ]
         for name in sorted(names & self.cells):
-            notices.append(self.helper(changes.changing_cell, self._closure([name]), ast.Constant(name), is_reset))
+            notices.append(
+                self.helper(changes.changing_cell, self._closure([name]), ast.Constant(name), is_reset)
+            )
         return list(map(ast.Expr, notices))
 
     def _owner(self, target: ast.Attribute | ast.Subscript, is_reset: bool) -> ast.expr:
@@ -160,7 +189,9 @@ class Body(Expressions):
         return [with_fields(node, targets=list(map(self.value, node.targets)), value=value)]
 
     def _do_annassign(self, node: ast.AnnAssign) -> Statements:
-        return [with_fields(node, target=self.value(node.target), value=node.value and self.value(node.value))]
+        return [
+            with_fields(node, target=self.value(node.target), value=node.value and self.value(node.value))
+        ]
 
     def _do_augassign(self, node: ast.AugAssign) -> Statements:
         target, before = node.target, []
@@ -173,14 +204,22 @@ class Body(Expressions):
                 before.append(assign(key := self._temporary(), self.key(target.slice)))
                 target.slice = load(key)
             old = with_fields(target, ctx=ast.Load())
-        site = operators.Update(type(node.op).__name__, ast.unparse(node.target), node.lineno, self.unit.callee)
-        return [*before, assign(target, method(self.unit.constants.refer(site), "apply", old, self.value(node.value)))]
+        site = operators.Update(
+            type(node.op).__name__, ast.unparse(node.target), node.lineno, self.unit.callee
+        )
+        return [
+            *before,
+            assign(target, method(self.unit.constants.refer(site), "apply", old, self.value(node.value))),
+        ]
 
     def _do_delete(self, node: ast.Delete) -> Statements:
         return [self._plain(node), *self._forget(assigned_in([node]))]
 
     def _forget(self, names: Names) -> Statements:
-        return [assign(name, self.unit.constants.refer(UNSET)) for name in sorted(names & self.locals - self.cells)]
+        return [
+            assign(name, self.unit.constants.refer(UNSET))
+            for name in sorted(names & self.locals - self.cells)
+        ]
 
     def _do_expr(self, node: ast.Expr) -> Statements:
         return [with_fields(node, value=self.value(node.value, Need.DEAD))]
@@ -232,7 +271,9 @@ class Body(Expressions):
         previous: tuple[str, Statements] | None = None
         for each, names in zip(chain, reversed(variables), strict=True):
             site = self.unit.constants.refer(If(self.unit.line_of(each), names, self._needs(names, after)))
-            opening = assign(branch := self._temporary(), method(site, "branch", self.test(each.test), *loads(names)))
+            opening = assign(
+                branch := self._temporary(), method(site, "branch", self.test(each.test), *loads(names))
+            )
             part = [located(opening, each.test), *only_if(load(branch), self.block(each.body))]
             if previous:
                 part = [assign(branch, ast.Constant(True)), unless_taken(previous[0], previous[1] + part)]
@@ -240,7 +281,9 @@ class Body(Expressions):
             previous = branch, resumed(branch, "otherwise", names)
             merges.append(located(unless_taken(branch, resumed(branch, "merge", names)), each.test))
         assert previous is not None
-        result.append(located(unless_taken(previous[0], previous[1] + self.block(chain[-1].orelse)), chain[-1].test))
+        result.append(
+            located(unless_taken(previous[0], previous[1] + self.block(chain[-1].orelse)), chain[-1].test)
+        )
         return result + merges[::-1]
 
     def _flow_for(self, node: ast.For | ast.While) -> Statements:
@@ -265,7 +308,11 @@ class Body(Expressions):
         self.loops.append((loop, names))
         if isinstance(node, ast.For):
             start = method(self.unit.constants.refer(site), "over", self.value(head), *loads(names))
-            body = [*self._notices(node.target), assign(self.value(node.target), load("@item")), *self.block(node.body)]
+            body = [
+                *self._notices(node.target),
+                assign(self.value(node.target), load("@item")),
+                *self.block(node.body),
+            ]
         else:
             start = method(self.unit.constants.refer(site), "repeat", *loads(names))
             test = assign(LIVE, method(load(loop), "test", self.test(head), *loads(names)))
@@ -273,7 +320,9 @@ class Body(Expressions):
         self.loops.pop()
         body.append(ast.Expr(method(load(loop), "end_round", *loads(state))))
         is_fatal = ast.UnaryOp(ast.Not(), method(load(loop), "falls_back", load("@error")))
-        handler = ast.ExceptHandler(self.unit.constants.refer(Exception), "@error", only_if(is_fatal, [ast.Raise(None, None)]))
+        handler = ast.ExceptHandler(
+            self.unit.constants.refer(Exception), "@error", only_if(is_fatal, [ast.Raise(None, None)])
+        )
         result = [
             assign(loop, start),
             ast.For(stores(["@item", *state]), load(loop), [ast.Try(body, [handler], [], [])], []),
@@ -293,7 +342,9 @@ class Body(Expressions):
 
     def _flow_break(self, node: ast.Break | ast.Continue) -> Statements:
         loop, names = self.loops[-1]
-        return self._leaving(method(load(loop), "broken" if isinstance(node, ast.Break) else "continued", *loads(names)))
+        return self._leaving(
+            method(load(loop), "broken" if isinstance(node, ast.Break) else "continued", *loads(names))
+        )
 
     _flow_continue = _flow_break
 
@@ -310,10 +361,18 @@ class Body(Expressions):
             return [node]
         again = with_fields(node, exc=load("@raised"), cause=node.cause and self.value(node.cause))
         is_host = ast.UnaryOp(ast.Not(), self.helper(exceptions.becomes_fault, load("@raised")))
-        return [assign("@raised", self.message(node.exc)), *only_if(is_host, [again]), *self._leaving(ast.Constant(False))]
+        return [
+            assign("@raised", self.message(node.exc)),
+            *only_if(is_host, [again]),
+            *self._leaving(ast.Constant(False)),
+        ]
 
     def _do_assert(self, node: ast.Assert) -> Statements:
-        given = [load("@holds"), ast.Constant(ast.unparse(node.test)), *([self.message(node.msg)] if node.msg else [])]
+        given = [
+            load("@holds"),
+            ast.Constant(ast.unparse(node.test)),
+            *([self.message(node.msg)] if node.msg else []),
+        ]
         body: Statements = [ast.Expr(self.helper(exceptions.asserted, *given))]
         if self.has_flow and _always_fails(node):
             body += self._leaving(ast.Constant(False))
@@ -334,7 +393,12 @@ class Body(Expressions):
         orelse, final = only_if(load(LIVE), self.block(node.orelse)), self.block(node.finalbody)
         if final:
             still = ast.BoolOp(ast.And(), loads([LIVE, was_live]))
-            final = [assign(was_live, load(LIVE)), assign(LIVE, ast.Constant(True)), *final, assign(LIVE, still)]
+            final = [
+                assign(was_live, load(LIVE)),
+                assign(LIVE, ast.Constant(True)),
+                *final,
+                assign(LIVE, still),
+            ]
         caught = [
             each.type or self.unit.constants.refer(Exception)
             for each in node.handlers
@@ -342,7 +406,9 @@ class Body(Expressions):
         ]
         refusal = method(load(attempt), "refuse", ast.Constant(bool(final)), *caught)
         return [
-            assign(attempt, call(self.unit.constants.refer(exceptions.Attempt), ast.Constant(bool(handlers)))),
+            assign(
+                attempt, call(self.unit.constants.refer(exceptions.Attempt), ast.Constant(bool(handlers)))
+            ),
             with_fields(node, body=body, handlers=handlers, orelse=orelse, finalbody=final),
             *only_if(ast.Attribute(load(attempt), "has_traced", ast.Load()), [ast.Expr(refusal)]),
             *self._forget(frozenset(each.name for each in node.handlers if each.name)),

@@ -76,5 +76,7 @@ def print(*given: Any, **options: Any) -> None:
     if not values and traced.since < 0 and not traced.was_left():
         return builtins.print(*given, **options)
     if options.get("file") is not None or options.get("end") not in (None, "\n"):
-        raise TypeError("print: a kernel prints whole lines to standard output, so it takes no `end` or `file`")
+        raise TypeError(
+            "print: a kernel prints whole lines to standard output, so it takes no `end` or `file`"
+        )
     _core.print(_escaped(options.get("sep", " ")).join(parts), tuple(values), user_position())

@@ -241,7 +241,9 @@ class SmallArray(Small):
         raise ShapeError(f"the truth of an array of shape {self.shape} is ambiguous; use any() or all()")
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NoReturn:
-        raise NotOnHostError("a small array is not known on the host, so NumPy cannot hold it; write oh.array")
+        raise NotOnHostError(
+            "a small array is not known on the host, so NumPy cannot hold it; write oh.array"
+        )
 
     def __repr__(self) -> str:
         return f"SmallArray(shape={self.shape})"

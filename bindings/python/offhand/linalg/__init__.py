@@ -25,7 +25,9 @@ def norm(x: ArrayLike, /, ord: Any = None, axis: Axes = None, keepdims: bool = F
     """The Euclidean norm, or another that `ord` names."""
     (small,) = _small.inexact(x)
     if ord in (None, "fro", 2):
-        squares = _operations.real(small * _operations.conj(small)) if small.dtype.kind == "c" else small * small
+        squares = (
+            _operations.real(small * _operations.conj(small)) if small.dtype.kind == "c" else small * small
+        )
         return _operations.sqrt(_operations.sum(squares, axis, keepdims=keepdims))
     if abs(ord) == math.inf:
         return (_operations.max if ord > 0 else _operations.min)(abs(small), axis, keepdims=keepdims)

@@ -218,7 +218,14 @@ def ordered(n):
 @of_integers
 def integer_maths(n):
     m = abs(n)
-    return math.gcd(n, 12), math.lcm(n, 4), math.isqrt(m), math.factorial(m % 15), math.comb(m, 3), pow(n, m, 13)
+    return (
+        math.gcd(n, 12),
+        math.lcm(n, 4),
+        math.isqrt(m),
+        math.factorial(m % 15),
+        math.comb(m, 3),
+        pow(n, m, 13),
+    )
 
 
 @of_integers
@@ -324,7 +331,14 @@ def numbers(x):
         *(min(x, 1), max(x, -1.0, x * x - 4), abs(x), round(x / 7, 2), x.is_integer(), *divmod(x, 0.7)),
         *(math.fmod(x, 0.7), math.remainder(x, 0.5), *math.modf(x), *math.frexp(x), math.ldexp(x, 3)),
         *(math.hypot(x, 1, 2), math.dist((x, 1), (0, x)), math.log(x * x + 1, 3), math.atan2(x, 2)),
-        *(math.erf(x), math.erfc(x), math.lgamma(x + 3.1), math.gamma(x + 3.1), math.degrees(x), math.pow(2, x)),
+        *(
+            math.erf(x),
+            math.erfc(x),
+            math.lgamma(x + 3.1),
+            math.gamma(x + 3.1),
+            math.degrees(x),
+            math.pow(2, x),
+        ),
         *(x**3, (x + 0.1) ** -7, x**12, x**1),
         *(math.copysign(1, x), math.isclose(x, 1), math.isnan(x), math.fsum([x, 1, x]), math.fabs(x)),
     )
@@ -419,7 +433,10 @@ def test_the_lambda_forms_can_be_left_and_mixed_with_plain_code():
         return total
 
     assert oh.map(function, [0, 1, 2, 19]).tolist() == [0, 41, 37, 20]
-    assert oh.map(lambda n: (oh.loop(5, lambda k: oh.return_if(k == n, k * 2)), -1)[1], [1, 7]).tolist() == [2, -1]
+    assert oh.map(lambda n: (oh.loop(5, lambda k: oh.return_if(k == n, k * 2)), -1)[1], [1, 7]).tolist() == [
+        2,
+        -1,
+    ]
 
 
 def test_assert_and_raise_stop_an_element():

@@ -30,7 +30,9 @@ class Writer:
         return self.random.choice(options)
 
     def place(self):
-        return self.pick(*NAMES, *NAMES, "pair[0]", "pair[1]", "state.z", "v[1]", f"pair[{self.pick(*NAMES)} & 1]")
+        return self.pick(
+            *NAMES, *NAMES, "pair[0]", "pair[1]", "state.z", "v[1]", f"pair[{self.pick(*NAMES)} & 1]"
+        )
 
     def operand(self):
         return self.pick(self.place(), self.place(), str(self.random.randint(-3, 9)), *self.counters)
@@ -68,7 +70,9 @@ class Writer:
             ranges = [f"{bound} % 5", f"{bound} % 7, -2, -2", f"-3, 6, {bound} % 3 + 1", "3", "0", "7", "34"]
             head = f"for {counter} in {self.pick('(2, x)', *(f'range({each})' for each in ranges[: 7 - (depth > 0)]))}:"
         else:
-            test = self.pick(f"{counter} < {bound} % 5", f"{counter} < 4 and {self.condition()}", f"{counter} < 3", "True")
+            test = self.pick(
+                f"{counter} < {bound} % 5", f"{counter} < 4 and {self.condition()}", f"{counter} < 3", "True"
+            )
             start, head, inner = [f"{counter} = 0"], f"while {test}:", [f"{counter} += 1"]
             if test == "True":
                 inner += [f"if {counter} > {bound} % 4: break"]
@@ -104,10 +108,16 @@ class Writer:
         ]
 
     def block(self, depth, in_loop):
-        return [line for _ in range(self.random.randint(1, 2) if depth else 4) for line in self.statement(depth, in_loop)]
+        return [
+            line
+            for _ in range(self.random.randint(1, 2) if depth else 4)
+            for line in self.statement(depth, in_loop)
+        ]
 
     def result(self):
-        return "(x + 3 * y + 5 * a + 7 * b + 11 * pair[0] + 13 * pair[1] + 17 * state.z + 19 * v.sum()) % 1009"
+        return (
+            "(x + 3 * y + 5 * a + 7 * b + 11 * pair[0] + 13 * pair[1] + 17 * state.z + 19 * v.sum()) % 1009"
+        )
 
     def function(self, name, depth):
         lines = [
@@ -129,7 +139,12 @@ class Writer:
 
 def build(source, name, library):
     linecache.cache[name] = len(source), None, source.splitlines(True), name
-    scope = {"np": np, "SimpleNamespace": SimpleNamespace, "sums": library.zeros(4, "int64"), "table": library.array(TABLE)}
+    scope = {
+        "np": np,
+        "SimpleNamespace": SimpleNamespace,
+        "sums": library.zeros(4, "int64"),
+        "table": library.array(TABLE),
+    }
     exec(compile(source, name, "exec"), scope)
     return scope["function"], scope["sums"]
 

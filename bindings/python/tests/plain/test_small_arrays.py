@@ -21,7 +21,9 @@ def products(u, v, m):
 
 
 def reductions(u, v, m):
-    return np.array([u.sum(), v.max(), m.min(), np.argmax(u), m.mean(), np.prod(v), u.std(), (u > 0).any(), len(u)])
+    return np.array(
+        [u.sum(), v.max(), m.min(), np.argmax(u), m.mean(), np.prod(v), u.std(), (u > 0).any(), len(u)]
+    )
 
 
 def solved(u, v, m):
@@ -62,7 +64,9 @@ def iterated(u, v, m):
     return np.concatenate([best, np.array([x, y], dtype=np.float32)])
 
 
-@pytest.mark.parametrize("function", [arithmetic, products, reductions, solved, written, written_after_a_return, iterated])
+@pytest.mark.parametrize(
+    "function", [arithmetic, products, reductions, solved, written, written_after_a_return, iterated]
+)
 def test_as_numpy(function):
     ours = oh.map(function, oh.vectors(U), oh.vectors(V), oh.matrices(M))
     assert_same(ours, [function(*each) for each in zip(U, V, M, strict=True)], 1e-11)

@@ -16,8 +16,9 @@ template <class X>
 concept TupleLike = (std::tuple_size<std::remove_cvref_t<X>>::value > 0);
 
 template <class X>
-concept IsAggregate = std::is_aggregate_v<std::remove_cvref_t<X>> && std::is_class_v<std::remove_cvref_t<X>> &&
-                      !std::is_empty_v<std::remove_cvref_t<X>> && !IsPlain<X>;
+concept IsAggregate = std::is_aggregate_v<std::remove_cvref_t<X>> &&
+                      std::is_class_v<std::remove_cvref_t<X>> && !std::is_empty_v<std::remove_cvref_t<X>> &&
+                      !IsPlain<X>;
 
 template <class X>
 concept IsStructure = IsSmall<X> || TupleLike<X> || IsAggregate<X>;
@@ -44,15 +45,17 @@ auto with_fields(Structure& structure, const Use& use) {
     return [&]<std::size_t... at>(std::index_sequence<at...>) {
       using std::get;
       return use(get<at>(structure)...);
-    }(std::make_index_sequence<std::tuple_size_v<std::remove_cv_t<Structure>>>());
+    }
+    (std::make_index_sequence<std::tuple_size_v<std::remove_cv_t<Structure>>>());
   } else {
     constexpr std::size_t count = count_fields<std::remove_cv_t<Structure>>();
     static_assert(count >= 1 && count <= 24,
-                  "offhand: a struct of Values has up to 24 members, and no base or C array; nest structs, and write Vec<T, N>");
-#define OFFHAND_FIELDS(number, ...) \
-  if constexpr (count == number) { \
+                  "offhand: a struct of Values has up to 24 members, and no base or C array; nest structs, "
+                  "and write Vec<T, N>");
+#define OFFHAND_FIELDS(number, ...)  \
+  if constexpr (count == number) {   \
     auto& [__VA_ARGS__] = structure; \
-    return use(__VA_ARGS__); \
+    return use(__VA_ARGS__);         \
   }
     OFFHAND_FIELDS(1, a)
     OFFHAND_FIELDS(2, a, b)
@@ -92,8 +95,10 @@ void each_leaf(X& x, const Visit& visit) {
   } else if constexpr (IsStructure<X>) {
     with_fields(x, [&](auto&... fields) { (each_leaf(fields, visit), ...); });
   } else {
-    static_assert(never<X>, "offhand: this must be a Value, a number, a Vec or a Mat, or a tuple or a struct of them with no "
-                            "constructor or private member");
+    static_assert(
+        never<X>,
+        "offhand: this must be a Value, a number, a Vec or a Mat, or a tuple or a struct of them with no "
+        "constructor or private member");
   }
 }
 
@@ -101,8 +106,9 @@ void each_leaf(X& x, const Visit& visit) {
 template <class X, class Visit>
 void each_value(X& x, const Visit& visit) {
   each_leaf(x, [&]<class Leaf>(Leaf& leaf) {
-    static_assert(IsValue<Leaf>, "offhand: each member of this struct or tuple differs from element to element; declare it "
-                                 "as a Value<T>, not as a plain number");
+    static_assert(IsValue<Leaf>,
+                  "offhand: each member of this struct or tuple differs from element to element; declare it "
+                  "as a Value<T>, not as a plain number");
     if constexpr (IsValue<Leaf>) visit(leaf);
   });
 }

@@ -49,6 +49,12 @@ constexpr const char* float_to_half = R"(HELPER unsigned short float_to_half(flo
 // x86 converts vectors of int64 only with AVX-512. Without it, each half goes into a double's fraction, and
 // their sum rounds once. For a float, bits that the double would lose are first folded into one that it
 // keeps.
+/// Jump threading turns selections back into branches. Before GCC 12, this pragma also drops other options.
+constexpr const char* keep_selections = R"(#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-thread-jumps")
+#endif
+)";
+
 constexpr const char* from_int64 = R"(#if defined(__x86_64__) && !defined(__AVX512DQ__)
 HELPER double int64_to_float64(u64 x) {
   double high = AS(double, u64, x >> 32 ^ 0x4530000080000000) - (0x1p84 + 0x1p63 + 0x1p52);
@@ -271,11 +277,13 @@ class Dialect final : public emit::Printer {
 }  // namespace
 
 Source print_c(const ir::Kernel& kernel) {
+  const ir::Kernel runs =
+      ir::run_passes(kernel, {{"straight runs", split_into_straight_runs}, {"dce", ir::eliminate_dead_code}});
   const ir::Kernel strips =
-      ir::run_passes(kernel, {{"straight runs", split_into_straight_runs},
-                              {"dce", ir::eliminate_dead_code},
-                              {.name = "strip mining", .run = cut_into_strips, .is_verifiable = false}});
-  return Dialect(strips).source();
+      ir::run_passes(runs, {{.name = "strip mining", .run = cut_into_strips, .is_verifiable = false}});
+  Source source = Dialect(strips).source();
+  if (flattens_branches(runs)) source.text.insert(0, keep_selections);
+  return source;
 }
 
 }  // namespace offhand::backends::cpu

@@ -55,6 +55,33 @@ Id find_consecutive_store(const ir::Kernel& kernel, const Divergence& divergence
   return ir::none;
 }
 
+bool divides_integers(const ir::Instruction& it) {
+  return (it.code == Code::divide || it.code == Code::remainder) && is_integer(it.type);
+}
+
+bool can_flatten(const ir::Kernel& kernel, const Divergence& divergence, Id when) {
+  constexpr Id longest = 200;
+  return divergence[when].end - when <= longest &&
+         std::all_of(&kernel[when], &kernel[divergence[when].end], [](const ir::Instruction& it) {
+           const bool branches = it.code == Code::when || it.code == Code::otherwise || it.code == Code::end;
+           return branches || (it.code <= Code::set && it.code != Code::maths && !divides_integers(it));
+         });
+}
+
+/// Whether a loop ends the region that its lanes leave, and a vector unit can run all of its body.
+bool can_thin_out(const ir::Kernel& kernel, const Divergence& divergence, Id loop) {
+  const Id around = divergence[loop].parent;
+  if (kernel[around].code != Code::region || !divergence[around].divergent ||
+      divergence[around].end != divergence[loop].end + 1)
+    return false;
+  return std::none_of(&kernel[loop + 1], &kernel[divergence[loop].end], [&](const ir::Instruction& it) {
+    const bool is_wide = it.code == Code::multiply_high && size_of(it.type) == 8;
+    const bool leaves_more = it.code == Code::leave && it.a != around;
+    return divides_integers(it) || is_wide || leaves_more || iterates(it.code) ||
+           (it.code >= Code::load && it.code < Code::when);
+  });
+}
+
 }  // namespace
 
 StripPlan::StripPlan(const ir::Kernel& kernel, const Divergence& divergence) : facts(kernel.code.size()) {
@@ -92,9 +119,10 @@ StripPlan::StripPlan(const ir::Kernel& kernel, const Divergence& divergence) : f
       // Lanes that loop apart, or that check an index of their own on each round, do best one at a time.
       if (iterates(kernel[parent].code) && divergence[parent].divergent) {
         gains[parent] = false;
-      } else if (iterates(kernel[parent].code) && carries[parent] && !sheds_lanes[parent] &&
-                 !is_unrolled(kernel, kernel[parent])) {
+      } else if (iterates(kernel[parent].code) && carries[parent] && !is_unrolled(kernel, kernel[parent]) &&
+                 (!sheds_lanes[parent] || can_thin_out(kernel, divergence, parent))) {
         gains[parent] = true;
+        facts[parent].thins_out = sheds_lanes[parent];
       }
       if (gains[parent]) gains[divergence[parent].parent] = true;
     }
@@ -110,6 +138,7 @@ StripPlan::StripPlan(const ir::Kernel& kernel, const Divergence& divergence) : f
         facts[id].aligned_store = find_consecutive_store(kernel, divergence, *this, id);
     } else if (opens_construct(code) && divergence[id].in_lanes && facts[divergence[id].parent].lifted) {
       facts[id].lifted = !divergence[id].divergent || (!iterates(code) && (gains[id] || facts[id].is_left));
+      facts[id].is_flat = !facts[id].lifted && code == Code::when && can_flatten(kernel, divergence, id);
     }
   }
 }

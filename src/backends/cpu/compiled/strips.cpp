@@ -17,6 +17,7 @@ using ir::Value;
 
 constexpr std::int64_t most_lanes = 128;
 constexpr std::int64_t fewest_lanes = 32;
+constexpr int fewest_active_lanes = 5;
 constexpr std::int64_t array_budget = 24 << 10;
 constexpr std::int64_t lane_local_budget = 256 << 10;
 constexpr int line_bytes = 64;
@@ -57,8 +58,11 @@ class StripMiner final : public ir::Rewriter {
       if (it.code == Code::local && copies_[id].array.declaration)
         local_bytes += size_of(it.type) * it.immediate;
     }
-    const std::int64_t width = std::min(std::clamp(array_budget / array_bytes, fewest_lanes, most_lanes),
-                                        std::max<std::int64_t>(lane_local_budget / local_bytes, 1));
+    const std::int64_t width =
+        std::min(std::clamp(array_budget / array_bytes, fewest_lanes,
+                            std::ranges::any_of(plan_.facts, &StripPlan::Facts::thins_out) ? fewest_lanes
+                                                                                           : most_lanes),
+                 std::max<std::int64_t>(lane_local_budget / local_bytes, 1));
     return {reread_, static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(width)))};
   }
 
@@ -128,11 +132,15 @@ class StripMiner final : public ir::Rewriter {
     }
   }
 
-  /// Copies a whole construct, for one lane.
-  void copy_construct(Id opening) {
+  /// Copies a whole construct, for one lane. A loop may be given another first round.
+  void copy_construct(Id opening, Value begin = {}) {
     region([&](Value whole) {
       for (Id id = opening; id <= divergence_[opening].end; ++id) {
-        if (source[id].code == Code::leave && source[id].a < opening) {
+        if (id == opening && begin) {
+          ir::Instruction rest = renamed(id);
+          rest.a = begin.id;
+          define(id, append(rest));
+        } else if (source[id].code == Code::leave && source[id].a < opening) {
           parked_.store(lane_, copies_[source[id].a].level);
           leave(whole);
         } else {
@@ -140,6 +148,30 @@ class StripMiner final : public ir::Rewriter {
         }
       }
     });
+  }
+
+  /// If-conversion: both sides run, and each `set` selects. GCC does not vectorise nested conditional stores.
+  void copy_flat(Id opening, Value entering) {
+    std::vector<Value> masks = {entering};
+    for (Id id = opening; id <= divergence_[opening].end; ++id) {
+      const ir::Instruction& it = source[id];
+      if (it.code == Code::when) {
+        masks.push_back(masks.back() & value_of(it.a));
+      } else if (it.code == Code::otherwise) {
+        masks.back() = masks.end()[-2] & ~masks.back();
+      } else if (it.code == Code::end) {
+        masks.pop_back();
+      } else if (it.code != Code::set) {
+        copy_for_lane(id);
+      } else if (const Memory array = copies_[it.a].array; array.declaration) {
+        keep(array, select(masks.back(), value_of(it.b).to(array.type()), array.load(lane_)));
+      } else {
+        const Value old = append({.code = Code::get, .type = source[it.a].type, .a = value_of(it.a).id});
+        ir::Instruction set = renamed(id);
+        set.b = select(masks.back(), value_of(it.b), old).id;
+        append(set);
+      }
+    }
   }
 
   bool masked() const { return !resumes_.empty(); }
@@ -194,9 +226,43 @@ class StripMiner final : public ir::Rewriter {
     resume_if_idle([this] { open_masked_part(); });
   }
 
+  /// As `copy_construct`, with a scalar for each outer variable that it sets.
+  void copy_in_registers(Id loop, Value begin) {
+    std::vector<std::pair<Id, Memory>> carried;
+    for (Id id = loop; id < divergence_[loop].end; ++id) {
+      const Id target = source[id].a;
+      if (source[id].code != Code::set || !copies_[target].array.declaration) continue;
+      const Memory array = carried.emplace_back(target, std::exchange(copies_[target].array, {})).second;
+      define(target, append({.code = Code::variable,
+                             .type = source[target].type,
+                             .a = array.load(lane_).to(source[target].type).id}));
+    }
+    copy_construct(loop, begin);
+    for (const auto& [target, array] : carried) {
+      keep(array, append({.code = Code::get, .type = source[target].type, .a = latest(target).id}));
+      copies_[target] = {.array = array};
+    }
+  }
+
+  /// At the end of a round. With few lanes left, a round for the whole strip costs more than one for each.
+  void finish_singly_if_few(Id loop) {
+    const ir::Variable count = variable(literal(DType::int32, 0));
+    waiting_.push_back([=, this] { count.set(count.get() + active().to(DType::int32)); });
+    flush();
+    when(count.get() <= fewest_active_lanes, [&] {
+      const Value next =
+          source[loop].code == Code::loop ? value_of(loop) + value_of(source[loop].c) : Value{};
+      std::fill(&copies_[loop], &copies_[divergence_[loop].end], Copy{});
+      waiting_.push_back([=, this] { when(active(), [&] { copy_in_registers(loop, next); }); });
+      flush();
+      leave(resumes_.back());
+    });
+  }
+
   /// For `otherwise` and `end`.
   void close(Id id) {
     const Id construct = divergence_[id].parent;
+    if (plan_[construct].thins_out) finish_singly_if_few(construct);
     if (!divergence_[construct].divergent) {
       flush();
       return copy_for_lane(id);
@@ -293,8 +359,22 @@ class StripMiner final : public ir::Rewriter {
   void cut_body() {
     for (Id id = lanes_ + 1; id < divergence_[lanes_].end; ++id) {
       const ir::Instruction& it = source[id];
-      if (plan_[id].lifted) {
+      if (it.code == Code::when && divergence_[id].divergent && source[id + 1].code == Code::leave &&
+          divergence_[id].end == id + 2) {
+        const int level = copies_[source[id + 1].a].level;
+        repark([=, this](Value parked) {
+          return select((parked == 0) & value_of(source[id].a), level, parked);
+        });
+        flush();  // GCC misses the reduction that follows if it shares a loop with a `break`'s flags.
+        resume_if_idle();
+        id += 2;
+      } else if (plan_[id].lifted) {
         open(id);
+      } else if (plan_[id].is_flat) {
+        waiting_.push_back([=, this, is_masked = masked()] {
+          copy_flat(id, is_masked ? active() : literal(DType::boolean, 1));
+        });
+        id = divergence_[id].end;
       } else if (opens_construct(it.code)) {
         waiting_.push_back([=, this, is_masked = masked()] {
           is_masked ? when(active(), [&] { copy_construct(id); }) : copy_construct(id);
@@ -381,6 +461,10 @@ class StripMiner final : public ir::Rewriter {
 };
 
 }  // namespace
+
+bool flattens_branches(const ir::Kernel& kernel) {
+  return std::ranges::any_of(StripPlan(kernel, Divergence(kernel)).facts, &StripPlan::Facts::is_flat);
+}
 
 ir::Kernel cut_into_strips(const ir::Kernel& kernel) {
   const Divergence divergence(kernel);

@@ -12,7 +12,10 @@ namespace offhand::backends::cpu {
 /// The result is for `print_c` alone, because it goes beyond the IR in three ways:
 /// - a `maths` whose a, b and c are locals sets the first d elements of c;
 /// - a `store_vector` moves d elements from the start of local c, past the caches;
-/// - a lane may OR into a variable from outside.
+/// - a lane may OR or add into a variable from outside.
 ir::Kernel cut_into_strips(const ir::Kernel& kernel);
+
+/// Whether that turns a `when` into selections.
+bool flattens_branches(const ir::Kernel& kernel);
 
 }  // namespace offhand::backends::cpu
