@@ -103,7 +103,7 @@ offhand_status offhand_trace(const char* operation, const offhand_argument* argu
     const Call call(found->signature, list_of(arguments, count, operation), result != nullptr ? 1 : 0,
                     {file != nullptr ? file : "", line});
     // An atomic is often wanted for its effect alone.
-    if (result != nullptr || found->signature.name != "atomic_add")
+    if (result != nullptr || !found->signature.name.starts_with("atomic_"))
       expect_results(found->results == Results::none ? 0 : 1, call.result_count, operation);
     const Trace::Entry made = found->run(call);
     if (result != nullptr) *result = trace->name(made);

@@ -128,7 +128,10 @@ auto map(F&& function, Xs&&... arguments) {
     using Result = decltype(detail::call_user(
         function, std::declval<decltype(detail::parameter_for<Xs>(nullptr))&>()...));
     constexpr bool has_result = detail::IsScalar<Result> || detail::IsStructure<Result>;
-    static_assert(has_result,
+    static_assert(!std::is_same_v<Result, long double>,
+                  "offhand: the functions of <cmath> take no Value; write offhand::sqrt(x), or in a template "
+                  "`using std::sqrt; sqrt(x)`");
+    static_assert(has_result || std::is_same_v<Result, long double>,
                   "offhand: a function for map returns a Value, a number, a Vec, a Mat, or a tuple or a "
                   "struct of them; "
                   "write for_each for one that returns nothing");

@@ -16,6 +16,8 @@ from .._base import Small
 
 @cache
 def is_installed(module: str) -> bool:
+    if module.partition(".")[0] == "numpy":  # wherever it lies
+        return True
     path = getattr(sys.modules.get(module), "__file__", None) or ""
     if not path:
         return module in sys.builtin_module_names

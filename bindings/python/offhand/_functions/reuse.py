@@ -26,6 +26,7 @@ from .user_function import code_of
 _MOST_PARTS = 1024
 _MOST_KEPT = 8  # for each function
 _MISSING = object()
+_IMMUTABLE_TYPE = 1 << 8  # a flag that no class written in Python has
 _ATOMS = frozenset({bool, int, str, bytes, range, type(None), type(...), object})
 _PURE_MODULES = frozenset(
     {"cmath", "copy", "dataclasses", "functools", "itertools", "math", "_functools", "_operator"}
@@ -225,6 +226,9 @@ class Reuse:
             if is_installed(base.__module__) or base.__module__.partition(".")[0] == "offhand":
                 raise _Unknown
             members = vars(base)
+            is_compiled = type(members.get("__new__")) is BuiltinFunctionType or base.__flags__ & _IMMUTABLE_TYPE
+            if is_compiled:
+                raise _Unknown
             own = [name for name, each in members.items() if _can_be_read(name, each, self._root.names)]
             self._visit_members(members, own)
 

@@ -16,7 +16,7 @@ from .._functions.heap import Snapshot, contents_of, is_unchanged, overwrite
 from .._functions.records import fields_of, rebuilt
 from .._functions.user_function import UserFunction, host_change, rebound_parameter
 from .._small.array import SmallArray, is_scalar
-from .joins import Conflict, Site, aligned, are_same, existed_at, refuse_conflict, storage_of
+from .joins import Conflict, Site, aligned, are_same, is_usable_at, refuse_conflict, storage_of
 
 # A host integer that a loop carries is taken to stay within this, and each round's change is checked against it.
 _HOST_BOUND = float(1 << 40)
@@ -116,7 +116,7 @@ class Carried:
         """An object whose making was not seen may be the round's own. Such a one is not changed by the next attempt."""
         traced, found = self.traced, []
         for key, (owner, _) in list(traced.touched.items()):
-            if key in self.owners or not self._has_changed(owner, self.before):
+            if key in self.owners or not self._has_changed(owner):
                 continue
             if not isinstance(owner, SmallArray) and traced.outlives_call(owner):
                 before = traced.contents_at(self.before, owner)
@@ -132,9 +132,11 @@ class Carried:
         else:
             self.newest = []
 
-    def _has_changed(self, owner: Any, snapshot: Snapshot) -> bool:
-        is_same = is_unchanged(self.traced.contents_at(snapshot, owner), contents_of(owner))
-        return not is_same and existed_at(self.traced, owner, self.start, self.clock)
+    def _has_changed(self, owner: Any) -> bool:
+        before = self.traced.contents_at(self.before, owner)
+        if is_unchanged(before, contents_of(owner)) or self.traced.birth_of(owner) >= self.clock:
+            return False
+        return all(is_usable_at(x, self.start) for x in before.values())
 
     def _widen(self, path: Any, x: Any) -> None:
         self.ends.setdefault(path, []).append(x)
