@@ -12,7 +12,7 @@ COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 INNERMOST_BLOCK = re.compile(r"(?<=[;{}])([^;{}]*)\{([^{}]*)\}")
 DECLARED_NAME = re.compile(r"\b(?:class|struct|using) (\w+)(?!:)\b|(?<![\w:])(\w+)(?=@| =|;|,)")
 NAMES_BY_MACRO = re.compile(r"^OFFHAND_(?:SCATTER|REDUCTION|COLLECTIVE|ATOMIC|SPECIAL)\((\w+)", re.MULTILINE)
-NOT_OURS = {"static_assert", "requires", "CUstream_st", "__half", "__nv_bfloat16"}
+NOT_OURS = {"static_assert", "requires", "CUstream_st", "__half", "__nv_bfloat16", "complex"}
 
 
 def files(folders: tuple[str, ...], *suffixes: str) -> list[Path]:
@@ -48,6 +48,8 @@ def public_part(block: re.Match[str]) -> str:
     head, body = block.groups()
     if re.search(r"namespace (offhand::)?detail\b|(class|struct) std::", head):
         return ";"
+    if re.search(r"(?<!enum )\bclass\b", head):
+        body = re.sub(r"^.*?public:", "", body)
     if re.search(r"\b(namespace|class|struct|enum)\b", head):
         return f"{head};{re.sub(r'private:.*', '', body)};"
     return f"{head};"

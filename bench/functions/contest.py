@@ -122,10 +122,10 @@ def with_numba_cuda(problem: Problem) -> tuple[Call, Call, Call]:
     return lambda: launch(out, arguments), cuda.synchronize, out.copy_to_host
 
 
-def by_hand(problem: Problem) -> tuple[Call, Call, Call]:
+def by_hand(problem: Problem, *flags: str) -> tuple[Call, Call, Call]:
     cupy = importlib.import_module("cupy")
     source = Path(__file__).with_name("by_hand.cu").read_text()
-    options = f"-DESCAPE_LIMIT={ESCAPE_LIMIT}", f"-DBOUNCES={kernels.BOUNCES}", "-std=c++17"
+    options = f"-DESCAPE_LIMIT={ESCAPE_LIMIT}", f"-DBOUNCES={kernels.BOUNCES}", "-std=c++17", *flags
     kernel = cupy.RawKernel(source, problem.function.__name__, options)
     out = cupy.empty((problem.results, problem.count), "float32")
     extents = [len(problem.arguments[0])] * (problem.function is kernels.path_tracer)
@@ -206,9 +206,13 @@ def run_functions(options: argparse.Namespace) -> int:
     os.environ["OFFHAND_DEVICE"] = options.device
     os.environ.setdefault("OFFHAND_CPU_TIER", "compiler")  # Numba's compile is not timed either.
     sys.path.insert(0, str(options.build / "python"))
-    peers = [("numba", "numba", with_numba)]
+    peers: list[tuple[str, str, Callable[[Problem], tuple[Call, Call, Call]]]] = [
+        ("numba", "numba", with_numba)
+    ]
     if not options.on_cpu:
         peers = [("numba", "numba_cuda", with_numba_cuda), ("by_hand", "cupy", by_hand)]
+        # Offhand rounds `a * b + c` twice.
+        peers.append(("by_hand, with no FMA", "cupy", lambda problem: by_hand(problem, "--fmad=false")))
     contestants = {"offhand": with_offhand} | {name: each for name, needs, each in peers if find_spec(needs)}
     rows, is_wrong = [], False
     for name, problem in problems(options.on_cpu).items():

@@ -4,6 +4,8 @@ import re
 import runpy
 from pathlib import Path
 
+import pytest
+
 import offhand as oh
 
 ROOT = Path(__file__).parents[3]
@@ -13,8 +15,18 @@ def test_the_code_in_the_manual(capsys):
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
         exec(block, names)
-    assert names["lengths"][-1].item() == 111 and names["counts"].sum().item() == 27
     assert 0 < float(capsys.readouterr().out.split()[0]) < 1000
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python-functions.md"])
+def test_the_code_about_functions(page, tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    (script := tmp_path / "sample.py").write_text("\n".join(blocks))
+    names = runpy.run_path(str(script))
+    assert names["lengths"][26].item() == 111
+    if page != "README.md":
+        assert names["counts"].sum().item() == 27 and names["velocities"][0].tolist() == [-2, -2, 2]
+        assert names["directions"][0].tolist() == pytest.approx([-(0.5**0.5), 0.5**0.5, 0])
 
 
 def test_the_code_about_loops():

@@ -226,7 +226,9 @@ class Reuse:
             if is_installed(base.__module__) or base.__module__.partition(".")[0] == "offhand":
                 raise _Unknown
             members = vars(base)
-            is_compiled = type(members.get("__new__")) is BuiltinFunctionType or base.__flags__ & _IMMUTABLE_TYPE
+            is_compiled = (
+                type(members.get("__new__")) is BuiltinFunctionType or base.__flags__ & _IMMUTABLE_TYPE
+            )
             if is_compiled:
                 raise _Unknown
             own = [name for name, each in members.items() if _can_be_read(name, each, self._root.names)]

@@ -12,7 +12,7 @@ from .. import _core
 from .._base import Value
 from .._errors import CodeError
 from .._functions.changes import Unset
-from .._functions.heap import Snapshot, contents_of, is_unchanged, overwrite
+from .._functions.heap import contents_of, is_unchanged, overwrite
 from .._functions.records import fields_of, rebuilt
 from .._functions.user_function import UserFunction, host_change, rebound_parameter
 from .._small.array import SmallArray, is_scalar
