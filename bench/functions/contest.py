@@ -128,7 +128,7 @@ def by_hand(problem: Problem, *flags: str) -> tuple[Call, Call, Call]:
     options = f"-DESCAPE_LIMIT={ESCAPE_LIMIT}", f"-DBOUNCES={kernels.BOUNCES}", "-std=c++17", *flags
     kernel = cupy.RawKernel(source, problem.function.__name__, options)
     out = cupy.empty((problem.results, problem.count), "float32")
-    extents = [len(problem.arguments[0])] * (problem.function is kernels.path_tracer)
+    extents = [len(problem.arguments[0])] if problem.function is kernels.path_tracer else []
     given = [out, problem.count, *uploaded(problem, cupy.asarray), *extents]
     arguments = tuple(np.int32(x) if type(x) is int else x for x in given)
     return (

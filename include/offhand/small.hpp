@@ -30,10 +30,10 @@ template <class Item, std::size_t>
 using Repeated = Item;
 
 /// `v[k]` for a `k` that only the device knows. Assigning to it changes that one of the vector's values.
-template <class Vector, class T = typename Vector::value_type>
+template <class Vector, class T = typename std::remove_reference_t<Vector>::value_type>
 class ComputedItem : public Value<T> {
  public:
-  ComputedItem(const Value<T>& loaded, Vector& vector, AnyValue position)
+  ComputedItem(const Value<T>& loaded, Vector vector, AnyValue position)
       : Value<T>(loaded), vector_(vector), position_(position) {}
   ComputedItem(const ComputedItem&) = delete;
 
@@ -44,7 +44,7 @@ class ComputedItem : public Value<T> {
   void operator=(const X& source) && {
     const Value<T> value = source;
     const Value<std::uint64_t> position(new_variable(position_, DType::uint64));
-    for (std::int64_t at = 0; at < Vector::extent; ++at)
+    for (std::int64_t at = 0; at < std::remove_reference_t<Vector>::extent; ++at)
       trace_when(variable_of(position == at), [&] { vector_[at] = value; });
   }
 #define OFFHAND_COMPOUND(symbol, name)                                         \
@@ -56,8 +56,17 @@ class ComputedItem : public Value<T> {
 #undef OFFHAND_COMPOUND
 
  private:
-  Vector& vector_;
+  Vector vector_;
   AnyValue position_;
+};
+
+/// A matrix's values, in row-major order.
+template <class Matrix, std::int64_t rows, std::int64_t columns>
+struct Flattened {
+  using value_type = typename Matrix::value_type;
+  static constexpr std::int64_t extent = rows * columns;
+  auto& operator[](std::int64_t at) const { return matrix[at / columns][at % columns]; }
+  Matrix& matrix;
 };
 
 template <class Self, class Item, class Positions>
@@ -130,7 +139,7 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
   template <IsValue X>
   requires(rank == 1) auto operator[](const X& index) & {
     const AnyValue position = checked_position(Index::checked(index), extent, "[]", {});
-    return ComputedItem<Self>(chosen(position), static_cast<Self&>(*this), position);
+    return ComputedItem<Self&>(chosen(position), static_cast<Self&>(*this), position);
   }
 
   Item* begin() { return items_; }
@@ -293,7 +302,9 @@ class Mat : public detail::Small<Mat<T, R, C>, Vec<detail::ElementOf<T>, C>, std
     if constexpr (detail::IsPlain<Row>) {
       return (*this)[row][column];
     } else {
-      return std::as_const(*this)(row, column);
+      const Value<detail::ElementOf<T>> loaded = std::as_const(*this)(row, column);
+      const Value<std::int64_t> position = cast<std::int64_t>(row) * C + cast<std::int64_t>(column);
+      return detail::ComputedItem<detail::Flattened<Mat, R, C>>(loaded, {*this}, variable_of(position));
     }
   }
   template <detail::IsScalar Row, detail::IsScalar Column>

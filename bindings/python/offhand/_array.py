@@ -187,7 +187,7 @@ class Array(_core.ArrayBase):
 
     def at(self, *indices: Value | int) -> Value:
         """Inside a user function: an element, as a place that `assign` stores to."""
-        return _core.load_at(self, indices)._as_place()
+        return _core.load_at(self, indices)._as_place(self)
 
     def item(self, *position: Any) -> Any:
         """Waits for the only element, or the one at a position, and gives it as a Python number."""

@@ -8,7 +8,7 @@ from . import _base, _core, _dtypes, _errors, _making, _rows, _temporaries, _wor
 from ._array import Array
 from ._functions import updates
 from ._functions.values import Value
-from ._plain import calls, operators, standard
+from ._plain import operators, standard
 from ._small import methods, operations
 
 # Where NVIDIA's wheels put NVRTC and cuBLAS, for CUDA 13 and for CUDA 12.
@@ -51,7 +51,7 @@ def start() -> None:
     _core.adopt_package(Array, Value, _dtypes.BY_NAME, _errors, hooks)
     _dtypes.DType._construct = _construct
     methods.attach()
-    calls.REPLACEMENTS.update(standard.replacements())
+    standard.install()
     _workers.watch()
     _core.set_main_thread(threading.main_thread().ident or 0)
     os.register_at_fork(after_in_child=lambda: _core.set_main_thread(threading.get_ident()))

@@ -59,11 +59,23 @@ void Inliner::write_guarded_body(ir::Value element) {
   // Otherwise a shader compiler makes every good element carry the fields to the report.
   reports_at_check_ =
       writer_.context.target.model == ir::Model::grid && function_.checks() == 1 && !function_.loops();
-  writer_.region([&](ir::Value region) {
-    guard_ = region;
-    write_body();
-    guard_ = {};
-  });
+  // On a GPU only a failed element reaches the report, so that the others keep no register for its fields.
+  const bool skips_report = writer_.context.target.model == ir::Model::grid && function_.loops();
+  const auto write_guarded = [&](ir::Value whole) {
+    writer_.region([&](ir::Value region) {
+      guard_ = region;
+      write_body();
+      guard_ = {};
+      if (whole) writer_.leave(whole);
+    });
+  };
+  if (skips_report) {
+    return writer_.region([&](ir::Value whole) {
+      write_guarded(whole);
+      report();
+    });
+  }
+  write_guarded({});
   if (!reports_at_check_) writer_.when(fault_place_.get() != 0, [&] { report(); });
 }
 
@@ -150,10 +162,16 @@ void Inliner::forget_checks(bool is_loop) {
 
 /// Checks the statement's indices, and yields the offset that they name.
 ir::Value Inliner::locate(const Indexed& array, const Statement& statement) {
-  ir::Value offset = writer_.literal(array.extents.empty() ? DType::int32 : array.extents[0].type(), 0);
+  // An offset that cannot wrap lets a compiler fold a row's columns into its loads.
+  const bool has_columns =
+      array.extents.size() > 1 && writer_.kernel()[array.extents.back().id].code == ir::Code::literal;
+  ir::Value offset = writer_.literal(has_columns             ? DType::int64
+                                     : array.extents.empty() ? DType::int32
+                                                             : array.extents[0].type(),
+                                     0);
   for (std::size_t axis = 0; axis < array.extents.size(); ++axis)
-    offset =
-        offset + checked_index(statement, axis, array.extents[axis]).to(offset.type()) * array.strides[axis];
+    offset = offset + checked_index(statement, axis, array.extents[axis]).to(offset.type()) *
+                          array.strides[axis].to(offset.type());
   return offset;
 }
 
@@ -210,12 +228,6 @@ Number Inliner::literal(int variable, int number) {
   return number == 0 ? writer_.zero(dtype) : Number{dtype, writer_.literal(dtype, number)};
 }
 
-/// The IR leaves only regions and `repeat`s, so a region stands around the loop.
-void Inliner::open_leavable_loop(const Statement& loop) {
-  open({.code = ir::Code::region});
-  open_loop(loop, read_real(loop.operands[0]));
-}
-
 bool Inliner::is_leavable_loop() const {
   return open_.size() >= 2 && writer_.kernel()[open_.back().id].code != ir::Code::when &&
          writer_.kernel()[open_.end()[-2].id].code == ir::Code::region;
@@ -245,9 +257,9 @@ void Inliner::write(const Statement& statement) {
     case Action::otherwise: forget_checks(false); return writer_.statement(ir::Code::otherwise);
     case Action::loop:
       forget_checks(true);
-      if (is_left_early(function_, position_)) return open_leavable_loop(statement);
-      return writer_.context.target.model == ir::Model::grid ? write_loop_on_grid(statement)
-                                                             : write_loop_in_tasks(statement);
+      if (writer_.context.target.model == ir::Model::tasks || is_left_early(function_, position_))
+        return write_checked_once(statement);
+      return write_loop_on_grid(statement);
     case Action::repeat:
       forget_checks(true);
       // Lanes that leave a region wait at its end, so a processor can run the loop for a vector of them.

@@ -279,7 +279,8 @@ void Inliner::write_loop_on_grid(const Statement& loop) {
   const auto reads_nothing = [&](const Statement& each) {
     return each.action == Action::load && element_count(recorded_.indexed[each.index].layout.shape) == 0;
   };
-  if (!last || std::ranges::any_of(statements_until(*last), reads_nothing)) return open_loop(loop, begin);
+  if (!last) return write_checked_once(loop);
+  if (std::ranges::any_of(statements_until(*last), reads_nothing)) return open_loop(loop, begin);
 
   const std::vector<Origin> origins = origins_in_loop(function_, position_, *last);
   const auto is_known = [&](int index) { return origins[index].kind != Origin::Kind::unknown; };
@@ -290,6 +291,8 @@ void Inliner::write_loop_on_grid(const Statement& loop) {
   if (std::ranges::all_of(statements_until(*last), is_foreseen)) {
     if (const ir::Value inside = stays_inside(*last, origins, true)) {
       const int tile_rounds = claim_tile(*last);
+      const bool branches = std::ranges::count(statements_until(*last), Action::when, &Statement::action) > 0;
+      if (tile_rounds == 0 && branches) return write_checked_once(loop);
       if (tile_rounds == 0) return write_sweep(*last, origins, inside);
       return open_loop(loop, write_tiles(*last, origins, inside, tile_rounds));
     }
@@ -297,18 +300,24 @@ void Inliner::write_loop_on_grid(const Statement& loop) {
   open_loop(loop, run_ahead(*last, begin, read_real(loop.operands[1])));
 }
 
-/// A processor pays for each check, so a tight loop gets a second copy that need not check its counter.
-void Inliner::write_loop_in_tasks(const Statement& loop) {
+/// Loop versioning: a tight loop gets a second copy that need not check its counter.
+void Inliner::write_checked_once(const Statement& loop) {
+  const bool is_left = is_left_early(function_, position_);
   const ir::Value begin = read_real(loop.operands[0]);
+  const auto open_copy = [&] {
+    // The IR leaves only regions and `repeat`s, so a region stands around the loop.
+    if (is_left) open({.code = ir::Code::region});
+    open_loop(loop, begin);
+  };
   const std::optional<std::size_t> last = end_of_tight_loop(function_, position_);
   const bool counts_plainly = last && !variables_[loop.result].changes;
   const ir::Value inside =
       counts_plainly ? stays_inside(*last, origins_in_loop(function_, position_, *last), false) : ir::Value{};
-  if (!inside) return open_loop(loop, begin);
+  if (!inside) return open_copy();
 
   const std::size_t first = position_;
   const auto write_copy = [&](bool is_safe) {
-    open_loop(loop, begin);
+    open_copy();
     safe_counter_ = is_safe ? open_.back() : ir::Value{};
     write_round(first, *last, open_.back());
     write(function_.body[position_]);

@@ -64,7 +64,6 @@ class Inliner {
   void apply(const Statement& statement);
   Number literal(int variable, int number);
   ir::Value open(const ir::Instruction& construct);
-  void open_leavable_loop(const Statement& loop);
   bool is_leavable_loop() const;
   void print(const Statement& statement);
   void write(const Statement& statement);
@@ -85,7 +84,7 @@ class Inliner {
                         int tile_rounds);
   void open_loop(const Statement& loop, ir::Value begin);
   void write_loop_on_grid(const Statement& loop);
-  void write_loop_in_tasks(const Statement& loop);
+  void write_checked_once(const Statement& loop);
 
   Writer& writer_;
   FusedTables fused_tables_;

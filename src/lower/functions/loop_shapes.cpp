@@ -109,7 +109,7 @@ std::optional<std::size_t> end_of_reading_loop(const trace::Function& function, 
 }
 
 std::optional<std::size_t> end_of_tight_loop(const trace::Function& function, std::size_t loop) {
-  constexpr std::size_t longest = 48;
+  constexpr std::size_t longest = 160;
   int depth = 0;
   for (std::size_t at = loop + 1; at < loop + longest; ++at) {
     const Action action = function.body[at].action;

@@ -71,6 +71,16 @@ TEST(SmallArrays, AnIndexMayComeFromTheDevice) {
   EXPECT_THROW(oh::map([](auto x) { return Vec3(x)[3] + 0; }, points()), oh::IndexError);
 }
 
+TEST(SmallArrays, AMatrixIsWrittenAtAComputedRow) {
+  const auto changed = [](auto k) {
+    auto m = oh::Mat<float, 2, 2>::identity();
+    m(k, k) += 2;
+    m(k, 0) = m(k, 1) + 5;
+    return m;
+  };
+  EXPECT_EQ(oh::map(changed, oh::index<int>({2})).to_vector(), (Floats{5, 0, 0, 1, 1, 0, 8, 3}));
+}
+
 TEST(SmallArrays, ReduceAndTakeTheElementwiseFunctions) {
   const auto results = oh::map(
       [](auto p) {

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar, NoReturn
 
 from .. import _core, _operations
-from .._base import Array, Value, user_line
+from .._base import Array, Value, user_line, user_position
 from .._errors import CodeError
 
 
@@ -23,6 +24,7 @@ class Counted:
     """`item(k)` for each `k` of a range. As the head of a `for`, it can become a loop of the kernel."""
 
     __slots__ = ("item", "start", "step", "stop")
+    folds: ClassVar[dict[str, Callable[..., Any]]] = {}  # its methods, which are set as the package starts
 
     def __init__(self, start: Any, stop: Any, step: Any, item: Callable[[Any], Any] | None = None) -> None:
         self.start, self.stop, self.step, self.item = start, stop, step, item
@@ -49,10 +51,34 @@ class Counted:
         k = position if is_plain else python_int(self.start) + position * python_int(self.step)
         return self.item(k) if self.item else k
 
+    def __getitem__(self, position: Any) -> Any:
+        count = self.count()
+        position = position + count if isinstance(position, int) and position < 0 else position
+        _core.check(
+            (position >= 0) & (position < count),
+            "IndexError: outside the slice or the range",
+            user_position(),
+        )
+        return self.at(position)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self.folds:
+            return partial(self.folds[name], self)
+        if name.startswith("_") or name in ("ndim", "flat"):
+            raise AttributeError(name)
+        self._refuse()
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise CodeError(
+            f"{user_line()}: only the device knows how long this is, so it cannot become a list or an array; write "
+            "a `for` statement, or sum, min, max, any or all of it or of a generator"
+        )
+
+    __array__ = __matmul__ = __rmatmul__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = (
+        _refuse
+    )
+
     def __iter__(self) -> Iterator[Any]:
         if (known := self.on_host()) is None:
-            raise CodeError(
-                f"{user_line()}: only the device knows how long this is, so it cannot become a list; write "
-                "a `for` statement, or sum, min, max, any or all of a generator"
-            )
+            self._refuse()
         return map(self.item, known) if self.item else iter(known)

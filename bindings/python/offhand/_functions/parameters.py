@@ -18,7 +18,7 @@ from .values import Local
 
 def is_record(x: Any) -> bool:
     """A named tuple, a dataclass or a dict that holds arrays."""
-    if not (hasattr(x, "_fields") or hasattr(x, "__dataclass_fields__") or type(x) is dict):
+    if not (hasattr(kind := type(x), "_fields") or hasattr(kind, "__dataclass_fields__") or kind is dict):
         return False
     return any(
         isinstance(each, (Array, ArrayOf)) or is_record(each) for each in (fields_of(x) or {}).values()

@@ -25,11 +25,23 @@ from .user_function import code_of
 
 _MOST_PARTS = 1024
 _MOST_KEPT = 8  # for each function
+_CONTAINERS = (tuple, list, dict, set, frozenset)
 _MISSING = object()
 _IMMUTABLE_TYPE = 1 << 8  # a flag that no class written in Python has
 _ATOMS = frozenset({bool, int, str, bytes, range, type(None), type(...), object})
 _PURE_MODULES = frozenset(
-    {"cmath", "copy", "dataclasses", "functools", "itertools", "math", "_functools", "_operator"}
+    {
+        "_bisect",
+        "bisect",
+        "cmath",
+        "copy",
+        "dataclasses",
+        "functools",
+        "itertools",
+        "math",
+        "_functools",
+        "_operator",
+    }
 )
 _PURE_BUILTINS = frozenset(
     """abs all any bool complex dict divmod enumerate filter float frozenset int isinstance len list map max min object pow
@@ -104,7 +116,7 @@ class Reuse:
             self.captured = []
             try:
                 self._visit_all(self._given)
-            except (_Unknown, RecursionError):
+            except Exception:  # A captured object may raise anything from a look at an attribute.
                 self.captured = []
                 return None
             if self._root.names is names:
@@ -181,12 +193,12 @@ class Reuse:
                 if x.__name__ not in ("numpy", "numpy.linalg") and is_installed(x.__name__):
                     raise _Unknown
                 self._visit_members(vars(x), self._root.names)
-        elif isinstance(x, (tuple, list, dict, frozenset)):
-            if len(x) > _MOST_PARTS or not (kind in (tuple, list, dict, frozenset) or hasattr(x, "_fields")):
+        elif isinstance(x, _CONTAINERS):
+            if len(x) > _MOST_PARTS or not (kind in _CONTAINERS or hasattr(kind, "_fields")):
                 raise _Unknown
             parts += (kind if kind.__module__ == "builtins" else None), len(x)
             self._visit_all(
-                [*x, *x.values()] if isinstance(x, dict) else [*x, kind] if hasattr(x, "_fields") else x
+                [*x, *x.values()] if isinstance(x, dict) else [*x, kind] if hasattr(kind, "_fields") else x
             )
         elif kind is ArrayOf:
             self._visit_all((x.array, len(x.element_shape)))
@@ -208,7 +220,7 @@ class Reuse:
         elif isinstance(x, type):
             if not self._is_library(x):
                 self._visit_class(x)
-        elif kind is BuiltinFunctionType or kind.__module__ == "numpy":
+        elif kind is BuiltinFunctionType or kind.__name__ in ("ufunc", "_ArrayFunctionDispatcher"):
             if not (
                 callable(x)
                 and type(getattr(x, "__self__", None)) in (ModuleType, type(None))
@@ -233,10 +245,12 @@ class Reuse:
                 raise _Unknown
             own = [name for name, each in members.items() if _can_be_read(name, each, self._root.names)]
             self._visit_members(members, own)
+        factories = [each.default_factory for each in getattr(kind, "__dataclass_fields__", {}).values()]
+        self._visit_all(filter(callable, factories))
 
     def _visit_object(self, x: Any, kind: type) -> None:
         if kind is not SimpleNamespace:
-            self._visit_all((kind,))
+            self._visit_class(kind)
         members = getattr(x, "__dict__", {})
         if hasattr(kind, "__slots__"):
             members = members | {name: getattr(x, name) for name in slots_of(kind) if hasattr(x, name)}

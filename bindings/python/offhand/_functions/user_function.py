@@ -5,8 +5,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from functools import cached_property, partial
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakValueDictionary
 
 from .. import _core
 from .._errors import Error
@@ -60,6 +61,9 @@ class UserFunction(Heap):
         self.updated: set[tuple[Any, str]] = set()
         self.blocks: list[Any] = []  # the open ones, outermost first
         self.lambda_loops: list[Any] = []
+        self.followers: dict[int, WeakValueDictionary[int, Any]] = {}  # views in registers, by their source
+        self.classes: set[type] = set()  # those that it has made an object of
+        self.swapped: list[tuple[FunctionType, CodeType]] = []  # with their own code
         self.raised: list[type] = []
         self.reset: set[tuple[int, Any]] = set()  # the slots outside the function that every element sets
         self.names: dict[int, str] = {}  # of the objects that were changed
@@ -72,6 +76,14 @@ class UserFunction(Heap):
         """Whether it is the function's own code, or that rewritten."""
         own = self.code
         return own is code or (own is not None and REWRITTEN.get(id(own)) is code)
+
+    def follow(self, source: int, view: Any) -> None:
+        self.followers.setdefault(source, WeakValueDictionary())[id(view)] = view
+
+    def refresh_followers(self, source: int) -> None:
+        """After a write to it."""
+        for view in list(self.followers.get(source, {}).values()):
+            view.refresh()
 
     def count_exits(self) -> int:
         return sum(len(block.edges) for block in self.blocks)

@@ -14,6 +14,7 @@ from .._errors import NotOnHostError
 from .._numpy import dispatch
 from .._numpy.elementwise import round
 from .._operations import conj, imag, isfinite, real, trunc
+from .._small.tables import note_write
 from . import updates
 from .bytecode import ORIGINALS, update_at
 
@@ -43,7 +44,8 @@ class Value(_core.ValueBase):
     As with a Python number, `=` and `+=` give one name a new value. `assign` changes it under every name.
     """
 
-    __slots__ = ("_twins", "_written")
+    __slots__ = ("_table", "_twins", "_written")
+    _table: Any  # of a place
     _written: Value
     _twins: list[Value]  # it and its stand-ins in the open loops, which `assign` keeps equal
 
@@ -76,6 +78,8 @@ class Value(_core.ValueBase):
             )
         if origin == "place":
             _core.store_at(self, x)
+            if self._table is not None:
+                note_write(self._table)
             return _core.reload_on_read(self)
         for variable in getattr(self, "_twins", (self,)):
             _core.assign_variable(variable, x)
@@ -102,6 +106,18 @@ class Value(_core.ValueBase):
 
     def bit_count(self) -> Value:
         return _core.as_weak(Value(_operations.bitwise_count(self), int), True)
+
+    def bit_length(self) -> Value:
+        return _core.as_weak(
+            64
+            - Value(
+                _operations.count_leading_zeros(
+                    Value(abs(Value(self, int)) if self.dtype.kind == "i" else self, "uint64")
+                ),
+                int,
+            ),
+            True,
+        )
 
     def is_integer(self) -> Value:
         return isfinite(self) & (self == trunc(self))
@@ -146,8 +162,8 @@ class Value(_core.ValueBase):
     __ilshift__ = _in_place(operator.lshift)
     __irshift__ = _in_place(operator.rshift)
 
-    def _as_place(self) -> Value:
-        self._origin = "place"
+    def _as_place(self, table: Any = None) -> Value:
+        self._origin, self._table = "place", table
         return self
 
     def __bool__(self) -> NoReturn:

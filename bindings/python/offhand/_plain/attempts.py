@@ -1,14 +1,14 @@
 """Traces a user function, and starts again where a failure shows that more of it must be rewritten.
 
-A property or an operator of the user's class is called by Python itself, and another package's function is at
-first left alone. One that tests a Value gets its rewritten code for as long as the trace lasts."""
+A property or an operator of a captured object is called by Python itself, and another package's function is at
+first left alone."""
 
 from __future__ import annotations
 
 import gc
 import traceback
 from collections.abc import Callable
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -18,7 +18,7 @@ from .._functions.bytecode import ORIGINALS, ByCode
 from .._functions.heap import NOTHING
 from .._functions.user_function import UserFunction, code_of, thread
 from .branches import Call
-from .calls import callee, package_of, rewritten_code
+from .calls import callee, package_of, rewritten_code, swap_code
 from .joins import Site
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class _Lessons:
 
     def learn_from(self, error: BaseException, traced: UserFunction) -> bool:
         cause: BaseException | None = error
-        while cause is not None and not isinstance(cause, NotOnHostError):
+        while cause is not None and not isinstance(cause, (NotOnHostError, AttributeError)):
             cause = cause.__cause__
         frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)] if cause else []
         codes = [frame.f_code for frame in frames if id(frame.f_code) not in ORIGINALS]
@@ -65,17 +65,15 @@ def _refuse_recursion(error: RecursionError) -> CodeError:
 
 
 def _attempt(traced: UserFunction, lessons: _Lessons | None) -> Any:
-    swapped: list[tuple[FunctionType, CodeType]] = []
     if lessons is not None:
         traced.has_small_numpy = lessons.has_small_numpy
-        swapped = [(each, each.__code__) for each in lessons.functions if id(each.__code__) not in ORIGINALS]
-    for function, code in swapped:
-        function.__code__ = rewritten_code(function) or code
+        for each in lessons.functions:
+            swap_code(traced, each)
     try:
         whole = Call()
         return whole.finish(_RESULT, True, callee(traced.function)(*traced.arguments))
     finally:
-        for function, code in swapped:
+        for function, code in traced.swapped:
             function.__code__ = code
 
 
@@ -95,7 +93,7 @@ def run(
                 if traced.since < 0 and not traced.was_left():
                     raise
                 raise _refuse_recursion(error) from None
-            except (Error, TypeError, ValueError) as error:
+            except (AttributeError, Error, TypeError, ValueError) as error:
                 lessons = lessons or _Lessons()
                 if not lessons.learn_from(error, traced):
                     raise

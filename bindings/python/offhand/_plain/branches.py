@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 from .. import _core, _dtypes, _operations
-from .._base import user_line, user_position
+from .._base import Array, Small, Value, user_line, user_position
 from .._errors import CodeError
 from .._functions.changes import Unset
 from .._functions.counted import is_traced
@@ -124,9 +125,19 @@ class Call(Block):
         results = [edge[1][0] for edge in self.edges] + [result] * is_live + list(self.certain or ())
         if self.edges and any(each is None for each in results) and any(each is not None for each in results):
             self.close(site, (Need.DEAD,), (None,), (result,) if is_live else None)
-            return Unset(f"the function at {site.line} returns a value on only some of its paths")
+            return Unset(
+                f"the function at {site.line} returns a value on only some of its paths, and None on others; return a number there too, with a flag if you need one"
+            )
         values = self.close(site, _RESULT, (None,), (result,) if is_live else None)
         return 0 if values is None else values[0]  # No element gets here, if every path raised.
+
+
+def tested(x: Any) -> Any:
+    """Python would not let the `__bool__` or `__len__` of a user's class give a Value."""
+    if isinstance(x, (bool, Value, Array, Small)):
+        return x
+    method = getattr(type(x), "__bool__", None) or getattr(type(x), "__len__", None)
+    return method(x) if type(method) is FunctionType else x
 
 
 def truth(x: Any) -> Any:

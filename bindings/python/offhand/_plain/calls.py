@@ -12,9 +12,9 @@ from .._base import user_line
 from .._errors import CodeError
 from .._functions.bytecode import ORIGINALS, REWRITTEN
 from .._functions.captures import UNSET, Captures
-from .._functions.changes import changing, fresh, resizing
-from .._functions.user_function import UserFunction, thread
-from . import numpy_calls
+from .._functions.changes import changing, expect_unshared, fresh, resizing
+from .._functions.user_function import UserFunction, current, thread
+from . import numpy_calls, operators
 from .rewriting import rewrite
 
 # By the id of a function of Python's own: the same for Values.
@@ -23,6 +23,7 @@ REPLACEMENTS: dict[int, Callable[..., Any]] = {}
 # Their functions change nothing, so it does not matter how often they are called.
 _PURE = frozenset({"builtins", "cmath", "collections", "copy", "dataclasses", "math", "_operator", "types"})
 _IMPURE = frozenset({"delattr", "exec", "input", "next", "open", "setattr"})
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _CONTAINERS = (list, dict, set)
 _RESIZING = frozenset(
     {
@@ -61,11 +62,8 @@ def rewritten(function: Any) -> Any:
 
 
 def package_of(x: Any) -> str:
-    return str(getattr(x, "__module__", None) or type(x).__module__).partition(".")[0]
-
-
-def _is_installed(path: str) -> bool:
-    return "-packages" in path or path.startswith(("<frozen", sysconfig.get_path("stdlib")))
+    has_own = isinstance(x, (type, FunctionType, BuiltinMethodType))
+    return str((x.__module__ if has_own else None) or type(x).__module__).partition(".")[0]
 
 
 def _watched(traced: UserFunction, function: Any, /, *given: Any, **options: Any) -> Any:
@@ -75,9 +73,10 @@ def _watched(traced: UserFunction, function: Any, /, *given: Any, **options: Any
         return function(*given, **options)
     owner = getattr(function, "__self__", None)
     is_draw = any(f".{getattr(x, '__module__', '')}.".count("random.") for x in (function, type(owner)))
-    if traced.loops and (is_draw or function is next):
+    is_older = function is next and traced.birth_of(given[0]) < traced.since
+    if is_older or (traced.loops and (is_draw or function is next)):
         raise CodeError(
-            f"{user_line()}: this call would run once, while the function is traced, and not in each round; for "
+            f"{user_line()}: this call would run once, while the function is traced, and not as often as the device decides; index a table, or for "
             "random numbers, write oh.random.uniform(seed, i, k)"
         )
     captures = Captures(function, given, tuple(options.values()))
@@ -96,8 +95,35 @@ def _watched(traced: UserFunction, function: Any, /, *given: Any, **options: Any
     return result
 
 
+def swap_code(traced: UserFunction, function: FunctionType) -> None:
+    """For a function that Python itself calls. It has its rewritten code for as long as the trace lasts."""
+    if id(function.__code__) not in ORIGINALS and (code := rewritten_code(function)) is not None:
+        traced.swapped.append((function, function.__code__))
+        function.__code__ = code
+
+
+def _rewrite_special_methods(traced: UserFunction, kind: type) -> None:
+    for name, member in (item for base in kind.__mro__[:-1] for item in vars(base).items()):
+        functions = (
+            (member.fget, member.fset) if type(member) is property else (member,) * name.startswith("__")
+        )
+        for each in functions:
+            if type(each) is FunctionType and not _is_foreign(traced, each):
+                swap_code(traced, each)
+
+
+def _is_foreign(traced: UserFunction, function: FunctionType) -> bool:
+    path, package = function.__code__.co_filename, package_of(function)
+    if path == "<string>" or path.startswith(("<frozen", _STANDARD_LIBRARY)) and "-packages" not in path:
+        return True
+    return package in ("numpy", "offhand") or ("-packages" in path and package != traced.package)
+
+
 def _constructed(kind: type, /, *given: Any, **options: Any) -> Any:
-    made = kind(*given, **options)
+    if kind is not iter and kind not in (traced := current()).classes:
+        traced.classes.add(kind)
+        _rewrite_special_methods(traced, kind)
+    made = kind(*map(expect_unshared, given), **options)
     return made if isinstance(made, tuple) else fresh(made)
 
 
@@ -108,7 +134,7 @@ def _of_function(traced: UserFunction, function: FunctionType) -> Any:
             return function
         if package == "numpy":
             return partial(numpy_calls.call, function)
-        if (_is_installed(code.co_filename) and package != traced.package) or not rewritten_code(function):
+        if _is_foreign(traced, function) or not rewritten_code(function):
             return partial(_watched, traced, function)
     return rewritten(function)
 
@@ -118,9 +144,17 @@ def _of_method(traced: UserFunction, method: BuiltinMethodType) -> Any:
     if isinstance(owner, _CONTAINERS):
         if method.__name__ in _RESIZING:
             resizing(owner, f"`{method.__name__}`")
-        elif method.__name__ in ("reverse", "sort"):
+        elif method.__name__ == "get" and isinstance(owner, dict):
+            return partial(operators.get, owner)
+        elif method.__name__ == "sort":
+            return lambda **options: changing(owner, "a list").__setitem__(
+                slice(None), callee(sorted)(owner, **options)
+            )
+        elif method.__name__ == "reverse":
             changing(owner, "a list")
         return method
+    if package_of(owner) == "numpy" and method.__name__ in ("astype", "copy", "flatten"):
+        return partial(numpy_calls.call, method)
     is_pure = isinstance(owner, (str, tuple, int, float, complex, type)) or package_of(owner) == "offhand"
     return method if is_pure else partial(_watched, traced, method)
 
@@ -143,10 +177,12 @@ def callee(function: Any) -> Any:
     if kind is BuiltinMethodType and not isinstance(function.__self__, (ModuleType, type(None))):
         return _of_method(traced, function)
     package = package_of(function)
-    if package == "numpy" and "random" not in getattr(function, "__module__", ""):
+    if package == "numpy" and "random" not in str(getattr(function, "__module__", "")):
         return partial(numpy_calls.call, function)
-    if isinstance(function, type) and (
-        function in _CONTAINERS or package not in ("builtins", "itertools", "offhand")
+    if (
+        function is iter
+        or isinstance(function, type)
+        and (function in _CONTAINERS or package not in ("builtins", "itertools", "offhand"))
     ):
         return partial(_constructed, function)
     if package == "offhand" or (package in _PURE and getattr(function, "__name__", "") not in _IMPURE):

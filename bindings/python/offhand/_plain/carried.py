@@ -11,7 +11,7 @@ from typing import Any
 from .. import _core
 from .._base import Value
 from .._errors import CodeError
-from .._functions.changes import Unset
+from .._functions.changes import Unset, changing
 from .._functions.heap import contents_of, is_unchanged, overwrite
 from .._functions.records import fields_of, rebuilt
 from .._functions.user_function import UserFunction, host_change, rebound_parameter
@@ -20,6 +20,7 @@ from .joins import Conflict, Site, aligned, are_same, is_usable_at, refuse_confl
 
 # A host integer that a loop carries is taken to stay within this, and each round's change is checked against it.
 _HOST_BOUND = float(1 << 40)
+_MOST_ATTEMPTS = 16
 
 
 class Carried:
@@ -95,7 +96,6 @@ class Carried:
         self.sources: list[Any] = []
         self.rebound: list[tuple[Any, Any]] = []
         self.is_stable = True
-        self._find_owners()
         for key, heads in self.contents.items():
             now = contents_of(self.owners[key])
             if now.keys() != heads.keys() and (self.rounds is not None or isinstance(self.owners[key], list)):
@@ -108,6 +108,9 @@ class Carried:
             except Conflict as conflict:
                 raise refuse_conflict(self.site, f"`{name}`", *conflict.args) from None
         self._refuse_aliases()
+        self._find_owners()
+        if not self.is_stable and self.attempts > _MOST_ATTEMPTS:
+            raise CodeError(f"{self.site.line}: the types of this loop's variables change in every round")
         if self.is_stable:
             _core.assign_together(self.targets, self.sources)
         return self.is_stable
@@ -143,8 +146,6 @@ class Carried:
         for at, item in enumerate(x.items if isinstance(x, SmallArray) else ()):
             self.ends.setdefault(((path, x.shape), at), []).append(item)
         self.is_stable = False
-        if self.attempts > 16:
-            raise CodeError(f"{self.site.line}: the types of this loop's variables change in every round")
 
     def _pair(self, path: Any, head: Any, x: Any, name: str) -> None:
         if type(head) is Unset or (are_same(head, x) and path not in self.kinds and fields_of(head) is None):
@@ -190,14 +191,19 @@ class Carried:
 
     def _refuse_aliases(self) -> None:
         """Two names for one object are two objects in the next round, which shows only if one is changed in place."""
-        heads = [id(head) for head in self.heads.values()]
+        traced, heads = self.traced, {id(head) for head in self.heads.values()}
+        kept = heads - {id(head) for head, _ in self.rebound}
         ends = [id(x) for _, x in self.rebound]
         for head, x in self.rebound:
-            if id(head) in self.traced.touched and (ends.count(id(x)) > 1 or id(x) in heads):
+            if id(head) not in traced.touched:
+                continue
+            if ends.count(id(x)) > 1 or id(x) in kept:
                 raise CodeError(
                     f"{self.site.line}: this loop gives one object two names, and changes it in place in the next "
                     "round; copy it where it is assigned, with .copy() or copy.copy"
                 )
+            if id(x) in heads:  # After a swap, the next round changes that one.
+                changing(x, "what this loop swaps")
 
     def result(self, path: Any) -> Any:
         """What a head holds after the loop."""

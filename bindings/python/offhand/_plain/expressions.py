@@ -26,7 +26,7 @@ _RELATIONS = {
     ast.GtE: operator.ge,
 }
 _FOLDS = frozenset({"all", "any", "fsum", "max", "min", "prod", "sum"})
-_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
+_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
 _CHEAP = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Tuple)
 _MOST_CHEAP_NODES = 24
 _HIGHEST_MULTIPLIED_POWER = 16
@@ -53,7 +53,7 @@ class Expressions:
         self.flags: Names = frozenset()  # those that hold a comparison
         self.kept: set[str] = set()  # those that are passed on while they may have none
         self._choices: list[Choice] = []  # that decide whether the present expression is evaluated
-        self._in_message = False
+        self._in_message = self._may_be_cut_short = False
 
     def helper(self, function: Callable[..., Any], *arguments: ast.expr) -> ast.expr:
         return call(self.unit.constants.refer(function), *arguments)
@@ -66,6 +66,8 @@ class Expressions:
         else:
             rewrite = getattr(self, f"_on_{type(node).__name__.lower()}", None)
             result = rewrite(node) if rewrite else map_children(node, self.value)
+        if is_test and isinstance(node, (ast.Name, ast.Attribute, ast.Subscript, ast.Call)):
+            result = self.helper(branches.tested, located(result, node))
         is_list = isinstance(node, ast.BinOp) and ast.List in (type(node.left), type(node.right))
         if is_list or (isinstance(node, _DISPLAYS) and not isinstance(getattr(node, "ctx", None), ast.Store)):
             result = self.helper(fresh, result)
@@ -129,6 +131,8 @@ class Expressions:
             and 1 <= exponent <= _HIGHEST_MULTIPLIED_POWER
         ):
             return self.helper(operators.power, left, right)
+        if isinstance(node.op, ast.Pow) and is_negative:
+            return self.helper(operators.inverse_power, left, right)
         return with_fields(node, left=left, right=right)
 
     def key(self, node: ast.expr) -> Any:
@@ -166,7 +170,12 @@ class Expressions:
             is_list = ast.Constant(isinstance(given[0], ast.ListComp))
             fold = method(generated, "passed_to", self.helper(self.unit.callee, function), is_list)
             return ast.Call(fold, list(map(self.value, given[1:])), keywords)
+        outer, self._may_be_cut_short = (
+            self._may_be_cut_short,
+            name in ("any", "all") and bool(given) and isinstance(given[0], ast.GeneratorExp),
+        )
         arguments = list(map(self.message if name == "print" else self.value, given))
+        self._may_be_cut_short = outer
         return ast.Call(located(self.helper(self.unit.callee, function), node.func), arguments, keywords)
 
     def _generated(self, node: ast.expr) -> ast.expr | None:
@@ -198,7 +207,10 @@ class Expressions:
         if isinstance(relation, (ast.In, ast.NotIn)):
             found = self.helper(operators.is_in, left, right)
             return found if isinstance(relation, ast.In) else self.helper(branches.negated, found)
-        if may_be_tuples and type(relation) in _RELATIONS:
+        if isinstance(relation, (ast.Is, ast.IsNot)):
+            found = self.helper(operators.is_same, left, right)
+            return found if isinstance(relation, ast.Is) else self.helper(branches.negated, found)
+        if (may_be_tuples or isinstance(relation, ast.NotEq)) and type(relation) in _RELATIONS:
             return self.helper(
                 operators.related, self.unit.constants.refer(_RELATIONS[type(relation)]), left, right
             )
@@ -254,7 +266,9 @@ class Expressions:
 
     def _on_namedexpr(self, node: ast.NamedExpr) -> ast.expr:
         value = self.value(node.value)
-        if self._choices:
+        if self._may_be_cut_short:
+            value = self.helper(operators.unless_cut_short, value)
+        elif self._choices:
             self.kept.add(node.target.id)
             value = method(
                 self.unit.constants.refer(self._choices[0]), "assigned", value, load(node.target.id)

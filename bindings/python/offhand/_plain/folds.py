@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from .. import _core, _operations
 from .._base import Value
-from .._functions.changes import fresh
+from .._functions.changes import expect_unshared, fresh
 from .._functions.counted import Counted, is_traced
 from .branches import select
 from .calls import callee, rewritten
@@ -36,7 +36,9 @@ def _as_generated(items: Any) -> Generated:
 
 
 def _is_on_host(items: Any) -> bool:
-    return not isinstance(items, Generated) and (isinstance(items, range) or counted_of(items) is None)
+    return not isinstance(expect_unshared(items), Generated) and (
+        isinstance(items, range) or counted_of(items) is None
+    )
 
 
 def _fold(step: Callable[[Any, Any], Any], items: Generated, state: Any) -> Any:
@@ -152,7 +154,7 @@ def _holds_values(x: Any) -> bool:
 
 def sorted(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
     """Values go through a network of exchanges between neighbours, which is stable."""
-    listed = list(items)
+    listed = list(expect_unshared(items))
     ranks = listed if key is None else list(map(callee(key), listed))
     pairs = list(zip(ranks, listed, strict=True))
     if not _holds_values(ranks):

@@ -16,7 +16,7 @@ from .._functions.heap import Snapshot, contents_of, is_unchanged, overwrite
 from .._functions.records import fields_of, rebuilt
 from .._functions.updates import expect_use
 from .._functions.user_function import UserFunction, rebound_parameter
-from .._small.array import SmallArray, as_small, is_scalar
+from .._small.array import Frozen, SmallArray, as_small, is_scalar
 
 # The mark at which a path ends, its variables, and the objects as it left them.
 Edge = tuple[int, Sequence[Any], Snapshot]
@@ -64,15 +64,23 @@ def describe(x: Any) -> str:
         return f"a {type(x).__name__} of {len(x)}"
     if isinstance(x, Value) or is_number(x):
         return str(getattr(x, "dtype", type(x).__name__))
-    return repr(x) if x is None or isinstance(x, str) else f"a {type(x).__name__}"
+    return (
+        repr(x)
+        if x is None or isinstance(x, str)
+        else f"{'an' if type(x).__name__[0] in 'AEIOU' else 'a'} {type(x).__name__}"
+    )
 
 
 def refuse_conflict(site: Site, name: str, column: Sequence[Any]) -> CodeError:
     kinds = list(dict.fromkeys(map(describe, column)))
     held = " and ".join(kinds) if len(kinds) > 1 else f"{kinds[0]} that differs"
+    if all(map(callable, column)):
+        return CodeError(
+            f"{site.line}: only the device knows which function {name} is; write oh.dispatch(k, functions, x), or an `if` around the calls"
+        )
     return CodeError(
         f"{site.line}: {name} is {held} on paths that only the device chooses between, and no one type holds "
-        "those. It may be a number, a small array, or a tuple, list, dict or object of them with one layout"
+        "those. It may be a number, a small array, or a tuple, list, dict or object of them with one layout. For a state, write an IntEnum; for None, a number and a flag"
     )
 
 
@@ -89,7 +97,7 @@ def aligned(column: Sequence[Any]) -> Sequence[Any]:
     def as_items(x: Any) -> Any:
         if is_scalar(x):
             return model.with_items((x,) * model.size)
-        return SmallArray(tuple(x.flat), x.shape) if hasattr(x, "flat") else x
+        return Frozen(tuple(x.flat), x.shape) if hasattr(x, "flat") else x
 
     return [as_items(x) for x in column]
 

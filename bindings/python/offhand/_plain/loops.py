@@ -9,8 +9,8 @@ from typing import Any
 
 from .. import _core, _dtypes, _operations
 from .._base import Array, user_position
-from .._errors import Error
-from .._functions.changes import Unset
+from .._errors import CodeError, Error
+from .._functions.changes import Unset, expect_unshared
 from .._functions.counted import Counted, is_traced
 from .._functions.user_function import Unrolls, current, thread
 from .._functions.values import Local
@@ -42,6 +42,7 @@ class LoopSite(Site):
     holds_loop: bool = False
     is_endless: bool = False  # `while True`
     test_assigns: bool = False
+    is_iterable_reused: bool = False
 
     def __post_init__(self) -> None:
         self.longest_unrolled = 1 if self.holds_loop else _FEW_ROUNDS
@@ -207,6 +208,8 @@ class ForLoop(Loop):
     def __init__(self, site: LoopSite, entry: Sequence[Any], iterable: Iterable[Any]) -> None:
         self.counted = counted_of(iterable)
         self.iterable = iter(iterable) if self.counted is None else self.counted
+        self.is_iterator = self.counted is None and self.iterable is iterable
+        expect_unshared(iterable)
         super().__init__(site, entry)
 
     def __iter__(self) -> Rounds:
@@ -224,6 +227,16 @@ class ForLoop(Loop):
             yield self._begin_round(item, self.values)
             if self.values is None:
                 return
+            if (
+                self.site.is_iterable_reused
+                and self.is_iterator
+                and self.whole is not None
+                and self.whole.edges
+            ):
+                raise CodeError(
+                    f"{self.site.line}: only the device knows how much of this iterator is left after the `break`; "
+                    "loop over a list, and keep the position"
+                )
 
     def _open(self) -> Any:
         assert self.counted is not None

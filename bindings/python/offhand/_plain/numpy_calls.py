@@ -8,7 +8,7 @@ from typing import Any
 from .. import _making
 from .._base import Small, Value, is_number
 from .._functions.changes import fresh
-from .._functions.counted import is_traced
+from .._functions.counted import Counted, is_traced
 from .._functions.user_function import current
 from .._small.array import MOST_ELEMENTS, as_small
 
@@ -30,12 +30,16 @@ def call(function: Any, /, *given: Any, **options: Any) -> Any:
     name = getattr(function, "__name__", "")
     if isinstance(function, type) and len(given) == 1 and (is_traced(given[0]) or _holds_values(given[0])):
         return as_small(given[0], function, copy=True)
+    if given and type(given[0]) is Counted:
+        return getattr(given[0], name)(*given[1:], **options)
     if name in (*_CONVERTERS, "full") and _holds_values(given):
         return getattr(_making, name)(*given, **options)
     result = function(
         *(as_small(x) if type(x) in (tuple, list) and _count_values(x) > 0 else x for x in given), **options
     )
-    if type(result).__name__ != "ndarray" or result.base is not None or any(result is x for x in given):
+    if type(result).__name__ != "ndarray" or any(
+        x is result or x is result.base for x in given if x is not None
+    ):
         return result
     # It may be a table for the host, or it may be about to hold Values. If that fails, the trace starts again.
     if 0 < result.size <= MOST_ELEMENTS and result.ndim and result.dtype.kind in "biufc":

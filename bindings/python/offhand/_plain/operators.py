@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import enum
 import operator
 import sys
 from collections.abc import Callable, Sequence
 from functools import reduce
+from types import FunctionType
 from typing import Any
 
-from .. import _core, _dtypes
+from .. import _core, _dtypes, _temporaries
 from .._base import NUMBERS, Array, Small, Value, user_line, user_position
-from .._errors import NotOnHostError
+from .._errors import CodeError, NotOnHostError
 from .._functions import updates
 from .._functions.bytecode import Use, bytecode_of
-from .._functions.changes import changing, resizing
+from .._functions.changes import Unset, changing, resizing
 from .._functions.counted import Counted, is_traced, python_int
 from .._functions.records import paired
-from .._functions.user_function import Unrolls, thread
+from .._functions.user_function import Unrolls, current, thread
 from .._functions.values import Local
-from .._small.array import MOST_ELEMENTS, SmallArray, as_small
+from .._small.array import MOST_ELEMENTS, Frozen, SmallArray, as_small
 from .._small.elements import ArrayOf
-from .branches import select
+from .._small.tables import Row
+from .branches import negated, select, truth
 
 _NAMES_OF_NODES = {"Mult": "mul", "Div": "truediv", "MatMult": "matmul"}
 _ON_DEVICE = (Array, Small, Value, Local, ArrayOf)
@@ -70,11 +73,27 @@ def summed(operate: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
 def power(base: Any, exponent: int) -> Any:
     """By repeated squaring, for a small exponent that the source gives."""
     if not (isinstance(base, Value) and base.dtype.kind == "f" and base.dtype.itemsize >= 4):
-        return base**exponent
+        return base**exponent if exponent > 0 else inverse_power(base, exponent)
     result = base
     for bit in f"{abs(exponent):b}"[1:]:
         result = result * result * base if bit == "1" else result * result
     return +result if exponent > 0 else 1 / result
+
+
+def inverse_power(base: Any, exponent: Any) -> Any:
+    """`base ** -n`, which Python makes a float for integers."""
+    kinds = [_dtypes.result_type(x).kind for x in (base, exponent) if isinstance(x, Value) or type(x) is int]
+    is_whole = len(kinds) == 2 and set(kinds) <= set("iu") and (is_traced(base) or is_traced(exponent))
+    return (base * 1.0 if is_whole else base) ** exponent
+
+
+def unless_cut_short(x: Any) -> Any:
+    """For `:=` in the argument of `any` or `all`."""
+    if thread.traced is not None and thread.traced.blocks[-1].edges:
+        raise CodeError(
+            f"{user_line()}: only the device knows whether this `:=` runs; write a `for` with a `break`"
+        )
+    return x
 
 
 class Update:
@@ -85,6 +104,7 @@ class Update:
         self.operate, self.in_place = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
         self.method, self.code = f"__i{name}__", _core.op_code(updates.OPERATIONS.get(name, "add"))
         self.target, self.line, self.callee = target, line, callee
+        self.is_item = target.endswith("]")
         self.store: Use | None = None
         self.is_private = False  # whether only its target can be meant, which is known after its first run
 
@@ -99,6 +119,8 @@ class Update:
         if type(old) in NUMBERS:
             is_wide = type(old) is int and isinstance(other, Value)
             return self.operate(Wide(old) if is_wide else old, other)
+        if isinstance(old, Row) and self.is_item and sys.getrefcount(old) <= _temporaries.IN_PARAMETER:
+            return self.operate(old, other)  # The store follows.
         if thread.traced is None or isinstance(old, Small):
             return self.in_place(old, other)
         if is_traced(old) and _core.is_scalar(old) and self.target in sys._getframe(1).f_code.co_varnames:
@@ -134,17 +156,31 @@ def related(relation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
         is_alike = isinstance(right, tuple if isinstance(left, tuple) else list)
         if is_alike and _holds_values([left, right]):
             return _ordered(relation, list(zip(left, right, strict=False)), relation(len(left), len(right)))
-    elif type(left) is type(right) and hasattr(left, "__dataclass_fields__"):
+    elif type(left) is type(right) and hasattr(type(left), "__dataclass_fields__"):
         method = getattr(type(left), "__eq__" if relation is operator.ne else f"__{relation.__name__}__")
         is_generated = getattr(getattr(method, "__code__", None), "co_filename", "") == "<string>"
         fields, pairs = left.__dataclass_fields__, paired(left, right) or {}
         compared = [pairs[name] for name, field in fields.items() if field.compare and name in pairs]
         if is_generated and _holds_values(compared):
             return _ordered(relation, compared, relation(0, 0))
+    if relation is operator.ne and type(left).__ne__ is object.__ne__:
+        return negated(left == right)
     return relation(left, right)
 
 
+def is_same(left: Any, right: Any) -> Any:
+    """`is`, where a Value may stand for True, False or a member of an IntEnum."""
+    for value, other in ((left, right), (right, left)):
+        if type(value) is Unset:
+            value.refuse()
+        if isinstance(value, Value) and isinstance(other, (bool, enum.IntEnum, enum.IntFlag)):
+            return (value.dtype is _dtypes.bool) == isinstance(other, bool) and value == other
+    return left is right
+
+
 def is_in(x: Any, container: Any) -> Any:
+    if type(contains := getattr(type(container), "__contains__", None)) is FunctionType:
+        return truth(contains(container, x))
     if isinstance(container, (range, Counted)) and (is_traced(x) or isinstance(container, Counted)):
         offset, step = x - container.start, container.step
         is_within = select(
@@ -170,11 +206,15 @@ def _position_in(container: Any, key: Value) -> Value:
 
 def computed_item(container: Any, key: Any) -> Any:
     """`container[key]`, where the key is a Value or a tuple. What the host holds is chosen from by selections."""
-    if hasattr(container, "flat") and _holds_values(key):
+    if hasattr(type(container), "flat") and _holds_values(key):
         keys = key if isinstance(key, tuple) else (key,)
         if any(_core.host_range(each) is not None for each in keys):
             raise Unrolls
-        return as_small(container)[key] if container.size <= MOST_ELEMENTS else container[key]
+        if container.size > MOST_ELEMENTS:
+            return container[key]
+        if (traced := current()).made_numpy_array and not traced.has_small_numpy:
+            raise NotOnHostError("the trace starts again, with a small array in its place")
+        return Frozen(as_small(container).items, container.shape)[key]
     if isinstance(container, dict) and isinstance(key, Value) and container:
         if _core.host_range(key) is not None:
             raise Unrolls
@@ -187,6 +227,14 @@ def computed_item(container: Any, key: Any) -> Any:
     return reduce(
         lambda chosen, option: select(key == option[0], option[1], chosen), options[1:], options[0][1]
     )
+
+
+def get(table: dict[Any, Any], key: Any, default: Any = None, /) -> Any:
+    if not isinstance(key, Value):
+        return table.get(key, default)
+    if _core.host_range(key) is not None:
+        raise Unrolls
+    return reduce(lambda chosen, option: select(key == option[0], option[1], chosen), table.items(), default)
 
 
 class _Items:
@@ -213,7 +261,7 @@ class _Items:
 
 
 def storing(owner: Any, name: str, is_reset: bool, callee: Callable[[Any], Any]) -> Any:
-    if isinstance(owner, _ON_DEVICE) or thread.traced is None or not hasattr(owner, "__setitem__"):
+    if isinstance(owner, _ON_DEVICE) or thread.traced is None or not hasattr(type(owner), "__setitem__"):
         return owner
     changing(owner, name, is_reset)
-    return owner if isinstance(owner, dict) or hasattr(owner, "flat") else _Items(owner, callee)
+    return owner if isinstance(owner, dict) or hasattr(type(owner), "flat") else _Items(owner, callee)

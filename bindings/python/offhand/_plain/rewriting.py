@@ -13,7 +13,7 @@ from .expressions import Expressions, Unit
 from .names import NO_NAMES
 from .source import compile_alone, find_definition
 from .statements import Body
-from .syntax import Constants, assign, load, located, map_children
+from .syntax import Constants, assign, load, loads, located, map_children
 
 
 class _CallersLine:
@@ -23,14 +23,27 @@ class _CallersLine:
         return user_line()
 
 
-def _matches(subject: str, pattern: ast.pattern) -> ast.expr | None:
+def _matches(subject: ast.expr, pattern: ast.pattern) -> ast.expr | None:
     if isinstance(pattern, ast.MatchValue):
-        return ast.Compare(load(subject), [ast.Eq()], [pattern.value])
+        return ast.Compare(subject, [ast.Eq()], [pattern.value])
+    if isinstance(pattern, ast.MatchSingleton):
+        return ast.Compare(subject, [ast.Is()], [ast.Constant(pattern.value)])
+    if isinstance(pattern, ast.MatchAs) and not pattern.pattern:
+        if pattern.name is None:
+            return ast.Constant(True)
+        return ast.Compare(
+            ast.NamedExpr(ast.Name(pattern.name, ast.Store()), subject), [ast.IsNot()], [ast.Constant(...)]
+        )
+    parts = getattr(pattern, "patterns", [])
     if isinstance(pattern, ast.MatchOr):
-        tests = [test for each in pattern.patterns if (test := _matches(subject, each))]
-        return ast.BoolOp(ast.Or(), tests) if len(tests) == len(pattern.patterns) else None
-    is_wildcard = isinstance(pattern, ast.MatchAs) and not (pattern.pattern or pattern.name)
-    return ast.Constant(True) if is_wildcard else None
+        tests = [_matches(subject, each) for each in parts]
+    elif isinstance(pattern, ast.MatchSequence) and len(parts) == len(getattr(subject, "elts", ())) > 1:
+        tests = list(map(_matches, subject.elts, parts))  # type: ignore[attr-defined]
+    else:
+        return None
+    return (
+        ast.BoolOp(ast.Or() if isinstance(pattern, ast.MatchOr) else ast.And(), tests) if all(tests) else None
+    )  # type: ignore[arg-type]
 
 
 def _without_matches(node: Any) -> Any:
@@ -38,14 +51,19 @@ def _without_matches(node: Any) -> Any:
     node = map_children(node, _without_matches)
     if not isinstance(node, ast.Match):
         return node
-    subject, chain = f"@match{node.lineno}", list[ast.stmt]()
+    is_tuple = isinstance(node.subject, ast.Tuple) and not any(
+        isinstance(each, ast.Starred) for each in node.subject.elts
+    )
+    parts = node.subject.elts if is_tuple else [node.subject]  # type: ignore[attr-defined]
+    names, chain = [f"@match{node.lineno}.{at}" for at in range(len(parts))], list[ast.stmt]()
+    subject = ast.Tuple(loads(names), ast.Load()) if is_tuple else load(names[0])
     for case in reversed(node.cases):
         if (test := _matches(subject, case.pattern)) is None:
             return node
         test = ast.BoolOp(ast.And(), [test, case.guard]) if case.guard else test
         chain = [located(ast.If(test, case.body, chain), case.pattern)]
     return ast.fix_missing_locations(
-        located(ast.If(ast.Constant(True), [assign(subject, node.subject), *chain], []), node)
+        located(ast.If(ast.Constant(True), [*map(assign, names, parts), *chain], []), node)
     )
 
 

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import bisect
 import cmath
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from .. import _core, _dtypes, _operations
 from .._base import Value
+from .._functions.changes import expect_unshared, fresh
 from .._functions.counted import Counted, is_traced
 from .._functions.user_function import Unrolls
 from . import folds, texts
 from .branches import select, truth
-from .calls import callee, rewritten
+from .calls import REPLACEMENTS, callee, rewritten
 from .loops import counted_of
 
 Function = Callable[..., Any]
+
+_PYTHON_TYPES = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
 
 
 def _for_values(original: Function, replacement: Function) -> Function:
@@ -164,6 +169,22 @@ def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
     return result
 
 
+def _bisect(goes_right: Function, a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
+    hi = len(a) if hi is None else hi
+    while lo < hi:
+        middle = (lo + hi) // 2
+        if goes_right(a[middle] if key is None else key(a[middle]), x):
+            lo = middle + 1
+        else:
+            hi = middle
+    return lo
+
+
+def _isinstance(x: Any, kinds: Any) -> bool:
+    """A Value is also the Python number that it stands for."""
+    return isinstance(x, kinds) or (isinstance(x, Value) and issubclass(_PYTHON_TYPES[x.dtype.kind], kinds))
+
+
 def _plain(function: Function) -> Function:
     return lambda *given, **options: rewritten(function)(*given, **options)
 
@@ -235,7 +256,7 @@ def _all_counted(iterables: tuple[Any, ...]) -> list[Counted]:
 
 def _zip(*iterables: Any, strict: bool = False) -> Any:
     if not (parts := _all_counted(iterables)):
-        return zip(*iterables, strict=strict)
+        return fresh(zip(*map(expect_unshared, iterables), strict=strict))
     counts = [part.count() for part in parts]
     if strict:
         rewritten(_expect_equal)(counts)
@@ -250,22 +271,24 @@ def _expect_equal(counts: list[Any]) -> None:
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
     if parts := _all_counted((iterable,)):
         return Counted(0, parts[0].count(), 1, lambda k: (k + start, parts[0].at(k)))
-    return ((k + start, x) for k, x in enumerate(iterable))
+    return fresh((k + start, x) for k, x in enumerate(expect_unshared(iterable)))
 
 
 def _reversed(iterable: Any) -> Any:
     if parts := _all_counted((iterable,)):
         return Counted(parts[0].count() - 1, -1, -1, parts[0].at)
-    return reversed(iterable)
+    return fresh(reversed(iterable))
 
 
 def _map(function: Any, *iterables: Any) -> Any:
     if _all_counted(iterables):
         return _zip(*iterables).mapped(lambda given: callee(function)(*given))
-    return map(callee(function), *iterables)
+    return fresh(map(callee(function), *map(expect_unshared, iterables)))
 
 
-def replacements() -> dict[int, Function]:
+def install() -> None:
+    Counted.folds.update({name: getattr(folds, name) for name in ("all", "any", "max", "min", "prod", "sum")})
+    Counted.folds["mean"] = lambda x: folds.sum(x) / x.count()
     for_values: dict[Any, Function] = {
         bool: truth,
         complex: _complex,
@@ -281,7 +304,10 @@ def replacements() -> dict[int, Function]:
         **{original: _for_values(original, x) for original, x in for_values.items()},
         all: folds.all,
         any: folds.any,
+        bisect.bisect_left: functools.partial(_plain(_bisect), operator.lt),
+        bisect.bisect_right: functools.partial(_plain(_bisect), operator.le),
         enumerate: _enumerate,
+        isinstance: _isinstance,
         functools.reduce: folds.reduce,
         len: lambda x: x.count() if type(x) is Counted else len(x),
         map: _map,
@@ -296,4 +322,4 @@ def replacements() -> dict[int, Function]:
         sum: folds.sum,
         zip: _zip,
     }
-    return {id(original): x for original, x in always.items()}
+    REPLACEMENTS.update({id(original): x for original, x in always.items()})

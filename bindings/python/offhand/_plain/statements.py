@@ -302,6 +302,7 @@ class Body(Expressions):
             continues=ast.Continue in jumps,
             holds_loop=any(isinstance(each, _LOOPS) for each in own[1:]),
             is_endless=isinstance(head, ast.Constant),
+            is_iterable_reused=getattr(head, "id", None) in lives[0],
             test_assigns=bool(assigned_in([head])),
         )
         loop, state, exits = self._temporary(), [LIVE, *names], self.exits

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 from .. import _core, _operations
 from .._base import Array, DTypeLike, Small, Value, is_number
-from .._dtypes import DType, as_dtype, result_type
+from .._dtypes import DType, as_dtype, float64, result_type
 from .._errors import NotOnHostError, ShapeError
 from .._functions.changes import Unset, changing
-from .._functions.user_function import current
+from .._functions.user_function import current, host_change
 
 Extents = tuple[int, ...]
 
@@ -109,6 +109,12 @@ def spread(function: Callable[..., Any], *operands: Any) -> Any:
     return SmallArray(tuple(map(function, *columns)), shape)
 
 
+def _lists_values(key: Any) -> bool:
+    if isinstance(key, SmallArray) and key.dtype.kind == "b":
+        raise TypeError("only the device knows how many elements a mask selects; write where(mask, x, y)")
+    return isinstance(key, (list, SmallArray)) and any(isinstance(each, Value) for each in key)
+
+
 def choose(position: Value, options: Sequence[Any]) -> Any:
     """`options[position]`, by selections."""
     chosen = options[0]
@@ -140,7 +146,7 @@ class SmallArray(Small):
 
     @property
     def dtype(self) -> DType:
-        return self.items[0].dtype  # type: ignore[no-any-return]
+        return next((x.dtype for x in self.items or self.storage()._items), float64)
 
     @property
     def ndim(self) -> int:
@@ -179,6 +185,8 @@ class SmallArray(Small):
             if self._homes:
                 _core.assign_variable(self._homes[at], value)
         self._items = tuple(items)
+        if (traced := current()).followers:
+            traced.refresh_followers(id(self))
 
     def _write(self, picks: Sequence[int], shape: Extents, source: Any) -> None:
         items, own = _flattened(source)
@@ -208,6 +216,8 @@ class SmallArray(Small):
     def __getitem__(self, key: Any) -> Any:
         if type(key) is int and len(self.shape) == 1:
             return self.items[key]
+        if _lists_values(key):
+            return _operations.stack(*(self[each] for each in key))
         key = key if isinstance(key, tuple) else (key,)
         if options := self._options(key):
             chosen = choose(options[0], [self[each] for each in options[1]])
@@ -218,6 +228,14 @@ class SmallArray(Small):
     def __setitem__(self, key: Any, x: Any) -> None:
         if type(key) is int and len(self.shape) == 1:
             return self._write((range(self.shape[0])[key],), (), x)
+        if isinstance(key, SmallArray) and key.dtype.kind == "b":
+            if not is_scalar(x):
+                raise TypeError("a mask of a small array can store only one number; write where(mask, x, y)")
+            return self.assign(_operations.where(key[(..., *[None] * (self.ndim - key.ndim))], x, self))
+        if _lists_values(key):
+            for each, row in zip(key, filled((len(key), *self.shape[1:]), x, None), strict=True):
+                self[each] = row
+            return
         key = key if isinstance(key, tuple) else (key,)
         if options := self._options(key):
             for at, each in enumerate(options[1]):
@@ -279,20 +297,41 @@ class SmallArray(Small):
 
 
 class ComputedRow(SmallArray):
-    """`m[k]` for a Value `k`. Its writes go back to `m`."""
+    """`m[k]` for a Value `k`. Its writes go to `m`, and it follows those of `m`."""
 
-    __slots__ = ("_key", "_whole")
+    __slots__ = ("__weakref__", "_key", "_whole")
 
     def __init__(self, whole: SmallArray, key: tuple[Any, ...], chosen: SmallArray) -> None:
         super().__init__(chosen.items, chosen.shape)
         self._whole, self._key = whole, key
+        current().follow(id(whole.storage()), self)
+
+    def writes_through(self) -> bool:
+        return True
+
+    def refresh(self) -> None:
+        if are_usable((*self._key, *self._items)):
+            SmallArray._store(self, range(self.size), self._whole[self._key].items)
+
+    def _store(self, picks: Sequence[int], values: Sequence[Value]) -> None:
+        items = dict(enumerate(self._items)) | dict(zip(picks, values, strict=True))
+        self._whole[self._key] = self.with_items(tuple(items.values()))
+
+
+class Frozen(SmallArray):
+    """The copy of a NumPy array."""
+
+    __slots__ = ()
 
     def writes_through(self) -> bool:
         return True
 
     def _store(self, picks: Sequence[int], values: Sequence[Value]) -> None:
-        super()._store(picks, values)
-        self._whole[self._key] = self
+        raise host_change("a NumPy array")
+
+
+def are_usable(numbers: Sequence[Any]) -> bool:
+    return all(_core.is_usable(x) for x in numbers if isinstance(x, Value))
 
 
 def _add_operator(name: str) -> None:

@@ -14,13 +14,13 @@ from .._dtypes import as_dtype, result_type
 from .._errors import ShapeError
 from .._functions.changes import Unset
 from .._functions.records import paired, rebuilt
-from .array import SmallArray, as_small, is_scalar, positions_in, shaped, spread
+from .array import SmallArray, as_small, filled, is_scalar, positions_in, shaped, spread
 
 Items = Sequence[Any]
 
 
 def _total(items: Items) -> Any:
-    return reduce(operator.add, items)
+    return reduce(operator.add, items) if items else 0
 
 
 def _summed_type(x: Any, dtype: Any) -> Any:
@@ -74,6 +74,8 @@ def _variance(x: Any, axis: Any, keepdims: bool, correction: float) -> Any:
 
 def _combined(combine: Callable[[Any, Any], Any], x: Any, axis: Any, keepdims: bool, dtype: Any) -> Any:
     small = as_small(x)
+    if getattr(small, "size", 1) == 0 and axis is None:
+        return _core.new_variable(combine is operator.mul, _summed_type(small, dtype))
     return folded(as_small(small, _summed_type(small, dtype)), axis, keepdims, partial(reduce, combine))
 
 
@@ -87,11 +89,29 @@ def _matmul(x: Any, y: Any) -> Any:
     shapes = [getattr(each, "shape", ()) for each in (left, right)]
     if not all(1 <= len(shape) <= 2 for shape in shapes) or shapes[0][-1] != shapes[1][0]:
         raise ShapeError(f"matmul: small arrays of shapes {shapes[0]} and {shapes[1]} cannot be multiplied")
+    if right.shape[0] == 0:
+        return filled((*left.shape[:-1], *right.shape[1:]), 0, result_type(left, right))
     inner, first, second = right.shape[0], left.items, right.items
     rows = [first[at : at + inner] for at in range(0, len(first), inner)]
     columns = [second[at :: len(second) // inner] for at in range(len(second) // inner)]
     products = [_total(list(map(operator.mul, row, column))) for row in rows for column in columns]
     return shaped(products, (*left.shape[:-1], *right.shape[1:]))
+
+
+def _sorted(x: Any, axis: int, descending: bool, *_: Any) -> Any:
+    """Odd-even transposition, with NaN last."""
+    result = as_small(x, copy=True)
+    rows = _operations.moveaxis(result, axis, 0)
+    rows = rows[::-1] if descending else rows
+    for sweep in range(len(rows)):
+        for at in range(sweep % 2, len(rows) - 1, 2):
+            first, second = rows[at], rows[at + 1]
+            swaps = (second < first) | _operations.isnan(first)
+            rows[at], rows[at + 1] = (
+                _operations.where(swaps, second, first),
+                _operations.where(swaps, first, second),
+            )
+    return result
 
 
 def _arranged(name: str, is_view: bool) -> Callable[..., Any]:
@@ -137,6 +157,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "matmul": _matmul,
     "vecdot": lambda x, y, axis: folded(_operations.conj(as_small(x)) * y, axis, False, _total),
     "outer": lambda x, y: _operations.reshape(as_small(x), (-1, 1)) * _operations.reshape(as_small(y), -1),
+    "sort": _sorted,
     "stack": _joined("stack"),
     "concat": _joined("concatenate"),
     **{

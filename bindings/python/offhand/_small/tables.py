@@ -12,22 +12,28 @@ from .. import _core, _operations
 from .._base import Array, Value
 from .._errors import ShapeError
 from .._functions.counted import Counted
-from .array import SmallArray, expect_small
+from .._functions.user_function import current
+from .array import SmallArray, are_usable, expect_small
 
 # A longer row is not loaded at once, since it is mostly indexed again.
 _LOADED_AT_ONCE = 16
 
 
 class Row(SmallArray):
-    """Part of a table. Each axis has an index or a range. Writes go to the table too."""
+    """Part of a table. Each axis has an index or a range. It is a view: a write to the table loads it again."""
 
-    __slots__ = ("_axes", "_table", "_written_at")
+    __slots__ = ("__weakref__", "_axes", "_table", "_written_at")
 
-    def __init__(self, table: Array, axes: list[Any]) -> None:
+    def __init__(self, table: Array, axes: list[Any], loads: bool = True) -> None:
         super().__init__((), tuple(len(axis) for axis in axes if type(axis) is range))
         self._table, self._axes, self._written_at = table, axes, -1
-        if 0 < self.size <= _LOADED_AT_ONCE:
+        if loads and 0 < self.size <= _LOADED_AT_ONCE:
             self._items = self._load()
+            current().follow(_core.geometry(table)[0], self)
+
+    def refresh(self) -> None:
+        if are_usable((*self._axes, *self._items)):
+            SmallArray._store(self, range(self.size), self._load())
 
     @property
     def items(self) -> tuple[Any, ...]:
@@ -53,8 +59,7 @@ class Row(SmallArray):
         places = self._load()
         for at, value in zip(picks, values, strict=True):
             _core.store_at(places[at], value)
-        if self._items:
-            super()._store(picks, values)
+        note_write(self._table)
         self._written_at = _core.mark()
 
     def _is_in_registers(self, key: Any) -> bool:
@@ -67,8 +72,11 @@ class Row(SmallArray):
         if self._is_in_registers(key):
             return super().__setitem__(key, x)
         store(self._table, key, x, self._axes)
-        if self._items:
-            super()._store(range(self.size), self._load())
+
+
+def note_write(table: Array) -> None:
+    if (traced := current()).followers:
+        traced.refresh_followers(_core.geometry(table)[0])
 
 
 def _as_tuple(key: Any) -> tuple[Any, ...]:
@@ -125,11 +133,18 @@ def load(table: Array, key: Any, axes: list[Any] | None = None) -> Any:
 
 
 def store(table: Array, key: Any, x: Any, axes: list[Any] | None = None) -> None:
-    if isinstance(x, Row) and x._table is table and x._written_at == _core.mark():
-        return  # The last step of `table[i] += v`.
     found = _axes_of(table, key, axes)
+    if isinstance(x, Row) and x._table is table and x._written_at == _core.mark():
+        if all(
+            a is b or (not isinstance(a, Value) and not isinstance(b, Value) and a == b)
+            for a, b in zip(found, x._axes, strict=True)
+        ):
+            return  # The last step of `table[i] += v`.
+    if Counted in map(type, found):
+        raise TypeError("only the device knows how long this slice is; store to it in a `for` over range")
     if range not in map(type, found):
-        return _core.store_at(_core.load_at(table, tuple(found)), x)
-    row = Row(table, found)
+        _core.store_at(_core.load_at(table, tuple(found)), x)
+        return note_write(table)
+    row = Row(table, found, loads=False)
     if math.prod(row.shape) > 0:
         row.assign(x)

@@ -1,9 +1,11 @@
 """Ordinary functions give what Python gives for each element."""
 
+import bisect
 import cmath
 import colorsys
 import copy
 import dataclasses
+import enum
 import functools
 import math
 import operator
@@ -266,6 +268,57 @@ def recursion_on_the_host(n):
     return power(n, exponent) if n > 0 else n
 
 
+class State(enum.IntEnum):
+    DEAD = 0
+    ALIVE = 1
+
+
+class Countdown:
+    def __init__(self, left):
+        self.left = left
+
+    def __bool__(self):
+        return self.left > 0
+
+    def __eq__(self, other):
+        return self.left == other.left
+
+    def __mul__(self, other):
+        return self.left * (other if isinstance(other, int) else -1)
+
+    def __contains__(self, x):
+        return x < self.left
+
+
+@of_integers
+def identities(n):
+    state, found = State.ALIVE if n > 2 else State.DEAD, n % 2 == 0
+    match found, n % 3:
+        case True, 0:
+            kind = 1
+        case False, rest if rest > 1:
+            kind = rest
+        case _:
+            kind = {1: 10, 4: 40}.get(n, -1)
+    return state is State.ALIVE, found is not False, kind, 10 ** -abs(n) * 1.0
+
+
+@of_integers
+def special_methods(n):
+    countdown, rounds = Countdown(n), 0
+    while countdown:
+        countdown.left -= 3
+        rounds += 1
+    return rounds, countdown != Countdown(0), 5 in Countdown(n), Countdown(2) * n
+
+
+@of_integers
+def searches(n):
+    three = [n, 5, -n]
+    three.sort(reverse=True)
+    return bisect.bisect_left([0, 3, 3, 9], n), bisect.bisect(sorted(TABLE), n), three[1], n.bit_length()
+
+
 class Point(NamedTuple):
     x: float
     y: float
@@ -387,6 +440,7 @@ def test_a_condition_guards_a_load_and_a_constant_index_counts_from_the_end():
     table = oh.asarray(TABLE)
     assert oh.map(lambda i: table[i] if 0 <= i < 8 else table[-1], [-1, 2, 8]).tolist() == [6, 4, 6]
     assert oh.map(lambda i: sum(x for x in table[i:] if x > 3), [0, 5, 9]).tolist() == [24, 15, 0]
+    assert oh.map(lambda i: table[i : i + 2].sum() + np.max(table[:i]), [1, 7]).tolist() == [8, 15]
     for function in (lambda i: table[i - 1], lambda i: TABLE[i - 1]):
         with pytest.raises(IndexError, match="test_control_flow"):
             oh.map(function, oh.arange(2)).tolist()

@@ -70,6 +70,41 @@ def falls_off(n):  # here
         return n
 
 
+@refused("None on others")
+def looks_for_none(n):
+    found = falls_off(n)
+    return 0 if found is None else 1  # here
+
+
+@refused("how much of this iterator")
+def resumes_an_iterator(n):
+    items = iter([1, 2, 3])
+    for item in items:  # here
+        if item > n:
+            break
+    return sum(items)
+
+
+@refused("would run once")
+def advances_an_iterator(n):
+    items = iter([1, 2, 3])
+    return next(items) if n else 0  # here
+
+
+@refused("use up the iterator")
+def shares_an_iterator(n):
+    items, total = iter([1, 2]), 0
+    for _ in range(n):
+        total += sum(items)  # here
+    return total
+
+
+@refused("whether this `:=` runs")
+def assigns_in_any(n):
+    any((last := k) >= n for k in range(4))  # here
+    return last
+
+
 @refused("cannot become a list")
 def lists_a_range(n):
     return list(range(n))[0]  # here

@@ -1,6 +1,7 @@
 """A trace is used again only where no program can tell."""
 
 import dataclasses
+import functools
 import math
 import random
 import sys
@@ -110,6 +111,30 @@ def test_every_capture_is_current(monkeypatch, traces):
         seen.append(first(function, 1))
     zero = -0.0
     assert [*seen, first(function, 1), first(function, 2)] == [4, 4, 5, 6, 7, 14, 42, 210, 420, -420, -840]
+
+
+def test_sets_caches_and_default_factories_are_current():
+    chosen, scale = {1}, [1]
+    cached = functools.cache(lambda: scale[0])
+
+    @dataclasses.dataclass
+    class Made:
+        by: int = dataclasses.field(default_factory=lambda: scale[0])
+
+    functions = lambda x: x * len(chosen), lambda x: x * cached(), lambda x: x * Made().by
+    assert list(map(first, functions)) == [1, 1, 1]
+    chosen.add(2)
+    scale[0] = 2
+    cached.cache_clear()
+    assert list(map(first, functions)) == [2, 2, 2]
+
+
+def test_objects_that_cannot_be_looked_into_can_be_captured():
+    class Settings(dict):
+        __getattr__ = dict.__getitem__
+
+    settings, polynomial = Settings(k=2), np.poly1d([3.0, 1])
+    assert first(lambda x: x * settings.k) * first(lambda x: x * polynomial.coeffs[0]) == 6
 
 
 def test_a_number_counts_with_its_type():

@@ -31,7 +31,7 @@ def solved(u, v, m):
 
 
 def written(u, v, m):
-    w, same = u.copy(), np.zeros(3)
+    w, same = u.copy(), GRAVITY.copy()
     alias = same
     w[0], w[1:] = v[2], v[:2]
     for k in range(3):
@@ -53,6 +53,30 @@ def written_after_a_return(u, v, m):
     return w
 
 
+def viewed(u, v, m):
+    state, identity, k = np.linspace(0, 1, 4), np.eye(3), np.argmax(u)
+    position, velocity, row = state[:2], state[2:], m[k]
+    for _ in range(k):
+        position += velocity
+    identity[k][1] = 4
+    m[k, 0] = 99
+    m[[k, 0]] = m[[0, k]]
+    v[v < 0] = 0
+    return np.concatenate([state, identity.sum(0), row, v])
+
+
+def ordered(u, v, m):
+    return np.sort(u) + np.sort(m, axis=0)[1] + sum(u[k + 1 :] @ v[k + 1 :] + u[:k].sum() for k in range(3))
+
+
+def swapped(u, v, m):
+    previous, current = np.zeros(3), np.zeros(3)
+    for _ in range(np.argmax(u) * 2 + 1):
+        current[:] = previous + v
+        previous, current = current, previous
+    return previous - 2 * current
+
+
 def iterated(u, v, m):
     total, best = 0, u
     while np.linalg.norm(u) < 20:
@@ -65,11 +89,23 @@ def iterated(u, v, m):
 
 
 @pytest.mark.parametrize(
-    "function", [arithmetic, products, reductions, solved, written, written_after_a_return, iterated]
+    "function",
+    [
+        arithmetic,
+        products,
+        reductions,
+        solved,
+        written,
+        written_after_a_return,
+        viewed,
+        ordered,
+        swapped,
+        iterated,
+    ],
 )
 def test_as_numpy(function):
     ours = oh.map(function, oh.vectors(U), oh.vectors(V), oh.matrices(M))
-    assert_same(ours, [function(*each) for each in zip(U, V, M, strict=True)], 1e-11)
+    assert_same(ours, [function(*each) for each in zip(U.copy(), V.copy(), M.copy(), strict=True)], 1e-11)
 
 
 def test_offhands_own_makers_keep_the_type():
@@ -105,6 +141,23 @@ def test_rows_of_a_captured_array_load_store_and_add_up():
     oh.for_each(function, oh.index(9))
     assert_same(totals, [U[::2].sum(0), U[1::2].sum(0)], 1e-12)
     assert_same(copies[::-1], np.column_stack([U @ U.sum(0), 2 * U[:, 1:]]), 1e-12)
+
+
+def test_a_row_is_a_view():
+    def function(table, i):
+        row, other = table[i], table[i + 3]
+        table[i] += 10
+        for _ in range(i):
+            table[i, 0] += row[0]
+        row *= 2
+        other += 1
+        table[i + 6] = other
+
+    ours, expected = oh.asarray(U), U.copy()
+    oh.for_each(lambda i: function(ours, i), oh.index(3))
+    for i in range(3):
+        function(expected, i)
+    assert_same(ours, expected, 1e-12)
 
 
 def test_a_lambda_loop_carries_a_small_array():
