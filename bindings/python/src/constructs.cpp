@@ -160,7 +160,6 @@ void bind_constructs(nb::module_& module) {
   module.def("leave_unless",
              [](nb::handle condition) { leave_repeat_unless(number_in(condition, "while")); });
   module.def("count_constructs", count_constructs);
-  module.def("is_conditional", is_conditional);
   module.def("take_back",
              [](std::int64_t mark, int constructs) { take_back(unpacked_mark(mark), constructs); });
   module.def("is_usable_at",

@@ -32,9 +32,10 @@ Kernel run_passes(const Kernel& kernel, std::initializer_list<Pass> passes) {
 
 Kernel optimize(const Kernel& kernel) {
   inspect(kernel, "lowering", true);
-  return run_passes(
-      kernel,
-      {{"fold", fold_constants}, {"cse", eliminate_common_subexpressions}, {"dce", eliminate_dead_code}});
+  return run_passes(kernel, {{"fold", fold_constants},
+                             {"cse", eliminate_common_subexpressions},
+                             {"unnest", unnest_deep_branches},
+                             {"dce", eliminate_dead_code}});
 }
 
 }  // namespace offhand::ir

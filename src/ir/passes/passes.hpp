@@ -30,6 +30,10 @@ Kernel eliminate_common_subexpressions(const Kernel& kernel);
 
 Kernel eliminate_dead_code(const Kernel& kernel);
 
+/// Turns branches that are nested very deeply, as a long `elif` chain is, into a row of branches on flags.
+/// Compilers limit the depth, and Mesa's gives wrong results past its limit.
+Kernel unnest_deep_branches(const Kernel& kernel);
+
 /// Makes each short counted loop do `rounds` rounds at a time, as a C compiler would without being asked.
 Kernel unroll_short_loops(const Kernel& kernel, int rounds);
 

@@ -55,6 +55,33 @@ TEST(Leaving, BreakAndContinueActOnTheInnermostLoop) {
   EXPECT_EQ(over(40, on_device), expected);
 }
 
+/// As a chain of `else if`, each of whose links has values, a variable and a loop of its own.
+Int chain_from(int link, const Int& n, const oh::Array<int>& table) {
+  if (link == 120) return -1;
+  const Int own = n * 3 + link;
+  Int total = table[n % 2];
+  const Int chosen = oh::when(
+      n == link,
+      [&] {
+        oh::loop(n % 3, [&](auto k) { oh::when(k == 1, [&] { total += own; }); });
+        return total;
+      },
+      [&] { return chain_from(link + 1, n, table) + 1; });
+  return chosen + total - own;
+}
+
+TEST(Leaving, BranchesNestToAnyDepth) {
+  const auto table = oh::array({5, 7});
+  Ints expected;
+  for (int n = 0; n < 125; ++n) {
+    const int loaded = n % 2 == 0 ? 5 : 7, total = loaded + (n % 3 == 2 ? 4 * n : 0);
+    int result = n < 120 ? 2 * total - 4 * n : -1;
+    for (int link = std::min(n, 120) - 1; link >= 0; --link) result += 1 + loaded - 3 * n - link;
+    expected.push_back(result);
+  }
+  EXPECT_EQ(over(125, [&](Int n) { return chain_from(0, n, table); }), expected);
+}
+
 TEST(Leaving, ReturnIfGuardsALoadAndLeavesLoops) {
   const auto table = oh::array({5, 7, 9});
   const auto find = [&](Int wanted) {
