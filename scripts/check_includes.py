@@ -95,6 +95,7 @@ def imported_modules(node: ast.AST, module: Path) -> Iterator[Path]:
             options = (
                 base / f"{alias.name}.py",
                 base / f"{alias.name}.pyi",
+                base / alias.name / "__init__.py",
                 base.with_suffix(".py"),
                 base / "__init__.py",
             )

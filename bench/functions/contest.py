@@ -26,7 +26,7 @@ Call = Callable[[], Any]
 
 class Problem(NamedTuple):
     function: Callable[..., tuple[Any, ...]]
-    count: int
+    size: int
     arguments: tuple[Any, ...]
     results: int = 3
 
@@ -77,7 +77,7 @@ def with_offhand(problem: Problem) -> tuple[Call, Call, Call]:
     function, arguments, results = problem.function, uploaded(problem, oh.asarray), list[Array]()
 
     def start() -> None:
-        results[:] = oh.map(lambda i: function(i, *arguments), oh.index(problem.count, oh.int32))
+        results[:] = oh.map(lambda i: function(i, *arguments), oh.index(problem.size, oh.int32))
         oh.eval(*results)
 
     return start, oh.sync, lambda: np.stack(list(map(np.asarray, results)))
@@ -101,7 +101,7 @@ def with_numba(problem: Problem) -> tuple[Call, Call, Call]:
                 out[k, i] = values[k]
 
     compiled = numba.njit(loop, parallel=True, error_model="numpy")
-    out = np.empty((results, problem.count), "float32")
+    out = np.empty((results, problem.size), "float32")
     return lambda: compiled(out, problem.arguments), lambda: None, lambda: out
 
 
@@ -116,8 +116,8 @@ def with_numba_cuda(problem: Problem) -> tuple[Call, Call, Call]:
             for k in range(results):
                 out[k, i] = values[k]
 
-    launch = cuda.jit(kernel)[math.ceil(problem.count / 128), 128]
-    out = cuda.device_array((results, problem.count), "float32")
+    launch = cuda.jit(kernel)[math.ceil(problem.size / 128), 128]
+    out = cuda.device_array((results, problem.size), "float32")
     arguments = tuple(np.int32(x) if type(x) is int else x for x in uploaded(problem, cuda.to_device))
     return lambda: launch(out, arguments), cuda.synchronize, out.copy_to_host
 
@@ -127,12 +127,12 @@ def by_hand(problem: Problem, *flags: str) -> tuple[Call, Call, Call]:
     source = Path(__file__).with_name("by_hand.cu").read_text()
     options = f"-DESCAPE_LIMIT={ESCAPE_LIMIT}", f"-DBOUNCES={kernels.BOUNCES}", "-std=c++17", *flags
     kernel = cupy.RawKernel(source, problem.function.__name__, options)
-    out = cupy.empty((problem.results, problem.count), "float32")
+    out = cupy.empty((problem.results, problem.size), "float32")
     extents = [len(problem.arguments[0])] if problem.function is kernels.path_tracer else []
-    given = [out, problem.count, *uploaded(problem, cupy.asarray), *extents]
+    given = [out, problem.size, *uploaded(problem, cupy.asarray), *extents]
     arguments = tuple(np.int32(x) if type(x) is int else x for x in given)
     return (
-        lambda: kernel((math.ceil(problem.count / 128),), (128,), arguments),
+        lambda: kernel((math.ceil(problem.size / 128),), (128,), arguments),
         cupy.cuda.Device().synchronize,
         out.get,
     )
@@ -156,7 +156,7 @@ def median_seconds(start: Call, wait: Call, warm_up: float) -> float:
 
 def is_right(problem: Problem, results: Array) -> bool:
     """A rounding can send a ray or an orbit another way, so a few elements may differ."""
-    at = sample_positions(problem.count)[::4]
+    at = sample_positions(problem.size)[::4]
     with np.errstate(over="ignore"):
         expected = np.array([problem.function(i, *problem.arguments) for i in at]).T
     return bool(np.isclose(results[:, at], expected, 1e-2, 1e-2).all(axis=0).mean() > 0.9)

@@ -1,4 +1,5 @@
-"""What each element does. Offhand and Numba run this same source, whose constants are float32 for Numba's sake."""
+"""What each element does. Offhand and Numba run this same source, whose constants are float32 for Numba's
+sake."""
 
 import math
 from typing import Any
@@ -102,7 +103,8 @@ def first_hit(spheres: Array, origin: Vector, direction: Vector) -> tuple[Real, 
 
 
 def path_tracer(i: int, spheres: Array, side: int, samples: int) -> Vector:
-    """As examples/path_tracer.cpp. A sphere's row has its centre, its radius, its colour and whether it is a mirror."""
+    """As examples/path_tracer.cpp. A sphere's row has its centre, its radius, its colour and whether it is a
+    mirror."""
     state = u32(u32(i) * u32(2654435761))
     red = green = blue = ZERO
     for _ in range(samples):

@@ -1,4 +1,5 @@
-"""A Lennard-Jones fluid in a periodic box, with cell lists. Each kernel is an ordinary function of one atom."""
+"""A Lennard-Jones fluid in a periodic box, with cell lists. Each kernel is an ordinary function of one
+atom."""
 
 import sys
 

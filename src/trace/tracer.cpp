@@ -77,7 +77,7 @@ Tracer::Variable& Tracer::visible(AnyValue value) {
     throw ShapeError(fmt::format(
         "[]: with {} of the indices for shape {}, this is a row and no number; give it a type, as in "
         "Vec<float, 3> p = x[i], or write vectors<3>(x)[i]",
-        row->indices.size(), to_string(row->table.shape())));
+        row->indices.size(), to_string(row->shape)));
   }
   if (!is_visible(value)) refuse_stray("Value", value.trace == id_);
   return variables_[value.variable];
@@ -161,7 +161,7 @@ void Tracer::expect_counter_kept(AnyValue counter) {
 }
 
 AnyValue Tracer::add_row(Row row) {
-  const DType dtype = row.table.dtype();
+  const DType dtype = row.dtype;
   rows_.push_back(std::move(row));
   return {id_, -1 - static_cast<int>(rows_.size()), dtype};
 }

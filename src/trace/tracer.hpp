@@ -65,7 +65,6 @@ class Tracer {
   void insert_at(Mark mark, detail::Callback<void()> body);
   void take_back(Mark mark, int constructs);
   int count_constructs() const { return static_cast<int>(constructs_.size()); }
-  bool is_conditional() const { return scope_ != 0; }
 
   void open_when(AnyValue condition);
   void open_otherwise();
@@ -100,7 +99,9 @@ class Tracer {
 
   /// A captured array with its leading indices, which a value with a negative variable names.
   struct Row {
-    AnyArray table;
+    std::shared_ptr<const AnyArray> table;
+    DType dtype;
+    Shape shape;
     std::vector<AnyValue> indices;
     detail::SourcePosition position;
   };

@@ -101,7 +101,6 @@ bool is_usable_at(AnyValue value, Mark mark) {
   return open_trace("a branch").is_visible_at(value, mark.position);
 }
 int count_constructs() { return open_trace("a branch").count_constructs(); }
-bool is_conditional() { return is_tracing() && trace::Tracer::current()->is_conditional(); }
 void take_back(Mark mark, int constructs) { open_trace("loop").take_back(mark, constructs); }
 
 void open_when(const Operand& condition) { open_trace("when").open_when(ops::truth_of(condition, "when")); }

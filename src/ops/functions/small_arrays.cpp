@@ -39,8 +39,8 @@ void each_position(const Shape& shape, const Visit& visit) {
 AnyValue subscript(trace::Tracer::Row row, const Operand& index) {
   const AnyValue position = ops::index_of(index, "[]");
   row.indices.push_back(position);
-  if (row.indices.size() >= row.table.shape().size())
-    return load_at(row.table, std::vector<Operand>(row.indices.begin(), row.indices.end()), row.position);
+  if (row.indices.size() >= row.shape.size())
+    return load_at(*row.table, std::vector<Operand>(row.indices.begin(), row.indices.end()), row.position);
   // The user's variable may be assigned before the row is read.
   row.indices.back() = new_variable(position, position.dtype);
   return ops::open_trace("[]").add_row(std::move(row));
@@ -85,19 +85,21 @@ std::vector<AnyValue> load_row(const AnyArray& table, Operands indices, const Sh
 }
 
 AnyValue subscript_table(const AnyArray& table, const Operand& index, SourcePosition position) {
-  return is_tracing() ? subscript({table, {}, position}, index) : load_at(table, {&index, 1}, position);
+  if (!is_tracing()) return load_at(table, {&index, 1}, position);
+  return subscript({std::make_shared<const AnyArray>(table), table.dtype(), table.shape(), {}, position},
+                   index);
 }
 
 AnyValue subscript_row(AnyValue row, const Operand& index, SourcePosition position) {
   const trace::Tracer::Row* found = ops::open_trace("[]").row_of(row);
   if (found == nullptr) throw ShapeError("[]: takes one index for each axis, but got more");
-  return subscript({found->table, found->indices, position}, index);
+  return subscript({found->table, found->dtype, found->shape, found->indices, position}, index);
 }
 
 std::vector<AnyValue> load_row(AnyValue row, const Shape& shape) {
   const trace::Tracer::Row* found = ops::open_trace("[]").row_of(row);
   if (found == nullptr) return {};
-  return load_row(found->table, std::vector<Operand>(found->indices.begin(), found->indices.end()), shape,
+  return load_row(*found->table, std::vector<Operand>(found->indices.begin(), found->indices.end()), shape,
                   found->position);
 }
 

@@ -69,8 +69,9 @@ def changing(owner: T, name: str, is_reset: bool = False, key: str | None = None
     traced.touch(owner)
     for other in traced.aliases_of(owner):
         reason = (
-            f"`{name}`, which {user_line()} changes, is one object or another in different elements or rounds, and the change cannot reach "
-            "those; change the original by name or with a[i, j], or else copy it where it is assigned"
+            f"`{name}`, which {user_line()} changes, is one object or another in different elements or "
+            "rounds, and the change cannot reach those; change the original by name or with a[i, j], or "
+            "else copy it where it is assigned"
         )
         if other.writes_through() if isinstance(other, Small) else traced.outlives_call(other):
             raise CodeError(f"{user_line()}: {reason}")
@@ -110,7 +111,7 @@ def expect_unshared(items: T) -> T:
     traced = thread.traced
     if traced is not None and hasattr(type(items), "__next__") and 0 <= traced.birth_of(items) < traced.since:
         raise CodeError(
-            f"{user_line()}: this would use up the iterator once, while the function is traced, and not as often as "
-            "the device decides; make it a list"
+            f"{user_line()}: this would use up the iterator once, while the function is traced, and not as "
+            "often as the device decides; make it a list"
         )
     return items

@@ -70,8 +70,8 @@ class Counted:
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise CodeError(
-            f"{user_line()}: only the device knows how long this is, so it cannot become a list or an array; write "
-            "a `for` statement, or sum, min, max, any or all of it or of a generator"
+            f"{user_line()}: only the device knows how long this is, so it cannot become a list or an "
+            "array; write a `for` statement, or sum, min, max, any or all of it or of a generator"
         )
 
     __array__ = __matmul__ = __rmatmul__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = (

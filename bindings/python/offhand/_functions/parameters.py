@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from types import NoneType
 from typing import Any
 
 from .. import _core, _dtypes
@@ -126,8 +127,11 @@ class Results:
                 f"map: the function must return numbers, small arrays or records of them, but gives {x!r}"
             )
         self.is_plain &= isinstance(x, (tuple, list, dict)) or hasattr(x, "__dataclass_fields__")
-        is_constant = lambda each: not isinstance(x, tuple) and (each is None or isinstance(each, str))  # noqa: E731
-        return x, {key: each if is_constant(each) else self._flattened(each) for key, each in fields.items()}
+        has_labels = not isinstance(x, tuple)
+        return x, {
+            key: each if has_labels and isinstance(each, (str, NoneType)) else self._flattened(each)
+            for key, each in fields.items()
+        }
 
     def rebuilt(self, arrays: list[Array]) -> Any:
         return arrays[0] if self.layout is ... else self._rebuilt(self.layout, iter(arrays))

@@ -1,7 +1,8 @@
 """Reuses the trace of a function that is seen to be pure, while all that it can read is as it was.
 
-The key lists what the function reaches through its closure, its globals and its defaults. Arrays count by shape
-and type. Anything that is not understood, or that the trace changed, means a new trace on every call."""
+The key lists what the function reaches through its closure, its globals and its defaults. Arrays count by
+shape and type. Anything that is not understood, or that the trace changed, means a new trace on every
+call."""
 
 from __future__ import annotations
 
@@ -43,15 +44,13 @@ _PURE_MODULES = frozenset(
         "_operator",
     }
 )
-_PURE_BUILTINS = frozenset(
-    """abs all any bool complex dict divmod enumerate filter float frozenset int isinstance len list map max min object pow
-    range reversed round set slice sorted str sum super tuple type zip""".split()
-).union(name for name in vars(builtins) if name.endswith(("Error", "Exception")))
-# Of Offhand's or NumPy's, these depend on more than their arguments. The others lead past the names in the code.
-_IMPURE_NAMES = frozenset(
-    """datetime64 default_device device fromfile genfromtxt load loadtxt memmap memory save savetxt savez stats
-    strides __dict__ __globals__ __closure__""".split()
-)
+_BUILTIN_NAMES = """abs all any bool complex dict divmod enumerate filter float frozenset int isinstance len
+list map max min object pow range reversed round set slice sorted str sum super tuple type zip"""
+_PURE_BUILTINS = {*_BUILTIN_NAMES.split(), *(name for name in vars(builtins) if name.endswith("Error"))}
+# Of Offhand's or NumPy's, the first depend on more than their arguments. The last lead past the code's names.
+_IMPURE = """datetime64 default_device device fromfile genfromtxt load loadtxt memmap memory save savetxt
+savez stats strides __dict__ __globals__ __closure__"""
+_IMPURE_NAMES = frozenset(_IMPURE.split())
 _serials = itertools.count()
 
 

@@ -27,7 +27,8 @@ def _as_tuple(result: Any) -> tuple[Any, ...]:
 
 
 def map(function: Function, /, *arguments: ArrayLike) -> Any:
-    """`function` of each element of the broadcast arguments: an array, or a tuple or record if it returns one."""
+    """`function` of each element of the broadcast arguments: an array, or a tuple or record if it returns
+    one."""
     _rows.refresh_all()
     parameters, results = Parameters(arguments), Results()
 

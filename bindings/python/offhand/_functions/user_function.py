@@ -104,7 +104,8 @@ class UserFunction(Heap):
             raise Unrolls
 
     def refuse_lasting_changes(self, owner: Any, before: Contents, after: Contents) -> None:
-        """For a branch or loop that changed an object from outside. In Python, the next element would see that."""
+        """For a branch or loop that changed an object from outside. In Python, the next element would see
+        that."""
         for key, x in before.items():
             if after.get(key) is not x and not self.reset & {(id(owner), key), (id(owner), None)}:
                 name = self.names.get(id(owner), "an object")

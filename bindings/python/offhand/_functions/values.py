@@ -97,7 +97,7 @@ class Value(_core.ValueBase):
 
     def view(self, dtype: DTypeLike, /) -> Value:
         """The same bits, as another type of the same size."""
-        return _operations.bit_cast(self, dtype)  # type: ignore[return-value]
+        return _operations.bit_cast(self, dtype)  # type: ignore[no-any-return]
 
     def conjugate(self) -> Value:
         return conj(self)
@@ -169,24 +169,25 @@ class Value(_core.ValueBase):
     def __bool__(self) -> NoReturn:
         if _is_rewritten_caller():
             raise NotOnHostError(
-                "a Value is not known on the host, so a comprehension's filter, a generator function or a library's "
-                "own code cannot test it; write a `for` statement with an `if`, or oh.where(condition, x, y)"
+                "a Value is not known on the host, so a comprehension's filter, a generator function or a "
+                "library's own code cannot test it; write a `for` statement with an `if`, or "
+                "oh.where(condition, x, y)"
             )
         raise NotOnHostError(
-            f"a Value is not known on the host, {_NO_SOURCE} in place of `if`, `while`, `and`, `or`, `not`, min and "
-            "max write oh.where(condition, x, y), oh.when(condition, then, otherwise), "
+            f"a Value is not known on the host, {_NO_SOURCE} in place of `if`, `while`, `and`, `or`, `not`, "
+            "min and max write oh.where(condition, x, y), oh.when(condition, then, otherwise), "
             "oh.loop_while(condition, body), &, |, ~, oh.minimum or oh.maximum"
         )
 
     def __index__(self) -> NoReturn:
         if _is_rewritten_caller():
             raise NotOnHostError(
-                "a Value is not known on the host, so it cannot be the size of a list or an array, or go to a "
-                "library's own code; to index a table, convert that with oh.asarray before the call"
+                "a Value is not known on the host, so it cannot be the size of a list or an array, or go "
+                "to a library's own code; to index a table, convert that with oh.asarray before the call"
             )
         raise NotOnHostError(
-            f"a Value is not known on the host, {_NO_SOURCE} write oh.sqrt(x) for math.sqrt(x), x.astype(int) for "
-            "int(x), oh.loop(n, body) for range(n), and index an Offhand array"
+            f"a Value is not known on the host, {_NO_SOURCE} write oh.sqrt(x) for math.sqrt(x), "
+            "x.astype(int) for int(x), oh.loop(n, body) for range(n), and index an Offhand array"
         )
 
     __int__ = __float__ = __complex__ = __index__

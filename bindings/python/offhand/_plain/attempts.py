@@ -1,7 +1,7 @@
 """Traces a user function, and starts again where a failure shows that more of it must be rewritten.
 
-A property or an operator of a captured object is called by Python itself, and another package's function is at
-first left alone."""
+A property or an operator of a captured object is called by Python itself, and another package's function is
+at first left alone."""
 
 from __future__ import annotations
 
@@ -59,8 +59,8 @@ def _refuse_recursion(error: RecursionError) -> CodeError:
     calls = [each for each in traceback.walk_tb(error.__traceback__) if id(each[0].f_code) in ORIGINALS]
     frame, line = calls[len(calls) // 2]
     return CodeError(
-        f"{frame.f_code.co_filename}:{line}: `{frame.f_code.co_name}` calls itself to a depth that only the device "
-        "knows, and a kernel has no stack; write a loop, with an oh.Local for what it must remember"
+        f"{frame.f_code.co_filename}:{line}: `{frame.f_code.co_name}` calls itself to a depth that only the "
+        "device knows, and a kernel has no stack; write a loop, with an oh.Local for what it must remember"
     )
 
 

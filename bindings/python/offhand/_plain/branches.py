@@ -126,7 +126,8 @@ class Call(Block):
         if self.edges and any(each is None for each in results) and any(each is not None for each in results):
             self.close(site, (Need.DEAD,), (None,), (result,) if is_live else None)
             return Unset(
-                f"the function at {site.line} returns a value on only some of its paths, and None on others; return a number there too, with a flag if you need one"
+                f"the function at {site.line} returns a value on only some of its paths, and None on "
+                "others; return a number there too, with a flag if you need one"
             )
         values = self.close(site, _RESULT, (None,), (result,) if is_live else None)
         return 0 if values is None else values[0]  # No element gets here, if every path raised.
@@ -163,7 +164,8 @@ def negated(x: Any) -> Any:
 
 @dataclass(eq=False)
 class Choice(Site):
-    """`and`, `or` or a conditional expression. Its first operand waits on a stack while the others are evaluated."""
+    """`and`, `or` or a conditional expression. Its first operand waits on a stack while the others are
+    evaluated."""
 
     is_pure: bool = False  # The later operands load and call nothing, so they need no branch.
     is_test: bool = False  # Only its truth matters.

@@ -76,8 +76,8 @@ def _watched(traced: UserFunction, function: Any, /, *given: Any, **options: Any
     is_older = function is next and traced.birth_of(given[0]) < traced.since
     if is_older or (traced.loops and (is_draw or function is next)):
         raise CodeError(
-            f"{user_line()}: this call would run once, while the function is traced, and not as often as the device decides; index a table, or for "
-            "random numbers, write oh.random.uniform(seed, i, k)"
+            f"{user_line()}: this call would run once, while the function is traced, and not as often as "
+            "the device decides; index a table, or for random numbers, write oh.random.uniform(seed, i, k)"
         )
     captures = Captures(function, given, tuple(options.values()))
     result = function(*given, **options)
@@ -114,12 +114,12 @@ def _rewrite_special_methods(traced: UserFunction, kind: type) -> None:
 
 def _is_foreign(traced: UserFunction, function: FunctionType) -> bool:
     path, package = function.__code__.co_filename, package_of(function)
-    if path == "<string>" or path.startswith(("<frozen", _STANDARD_LIBRARY)) and "-packages" not in path:
+    if path == "<string>" or (path.startswith(("<frozen", _STANDARD_LIBRARY)) and "-packages" not in path):
         return True
     return package in ("numpy", "offhand") or ("-packages" in path and package != traced.package)
 
 
-def _constructed(kind: type, /, *given: Any, **options: Any) -> Any:
+def _constructed(kind: Any, /, *given: Any, **options: Any) -> Any:
     if kind is not iter and kind not in (traced := current()).classes:
         traced.classes.add(kind)
         _rewrite_special_methods(traced, kind)
@@ -139,6 +139,10 @@ def _of_function(traced: UserFunction, function: FunctionType) -> Any:
     return rewritten(function)
 
 
+def _sort(items: Any, **options: Any) -> None:
+    changing(items, "a list")[:] = callee(sorted)(items, **options)
+
+
 def _of_method(traced: UserFunction, method: BuiltinMethodType) -> Any:
     owner = method.__self__
     if isinstance(owner, _CONTAINERS):
@@ -147,9 +151,7 @@ def _of_method(traced: UserFunction, method: BuiltinMethodType) -> Any:
         elif method.__name__ == "get" and isinstance(owner, dict):
             return partial(operators.get, owner)
         elif method.__name__ == "sort":
-            return lambda **options: changing(owner, "a list").__setitem__(
-                slice(None), callee(sorted)(owner, **options)
-            )
+            return partial(_sort, owner)
         elif method.__name__ == "reverse":
             changing(owner, "a list")
         return method
@@ -179,9 +181,8 @@ def callee(function: Any) -> Any:
     package = package_of(function)
     if package == "numpy" and "random" not in str(getattr(function, "__module__", "")):
         return partial(numpy_calls.call, function)
-    if (
-        function is iter
-        or isinstance(function, type)
+    if function is iter or (
+        isinstance(function, type)
         and (function in _CONTAINERS or package not in ("builtins", "itertools", "offhand"))
     ):
         return partial(_constructed, function)

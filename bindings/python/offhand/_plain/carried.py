@@ -1,7 +1,7 @@
 """The variables that a loop of the kernel carries from round to round.
 
-Their types must be known before the body is traced, and may depend on it: `total = 0` becomes what is added to
-it. So the body is traced again until the types of a round's end are those of its start."""
+Their types must be known before the body is traced, and may depend on it: `total = 0` becomes what is added
+to it. So the body is traced again until the types of a round's end are those of its start."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from .._functions.user_function import UserFunction, host_change, rebound_parame
 from .._small.array import SmallArray, is_scalar
 from .joins import Conflict, Site, aligned, are_same, is_usable_at, refuse_conflict, storage_of
 
-# A host integer that a loop carries is taken to stay within this, and each round's change is checked against it.
+# A host integer that a loop carries is taken to stay within this, and each round's change is checked against
+# it.
 _HOST_BOUND = float(1 << 40)
 _MOST_ATTEMPTS = 16
 
@@ -65,10 +66,13 @@ class Carried:
             return unset
         if not (is_rebound or ends):
             return entry
-        if isinstance(entry, Value) or ends or is_eager:
-            if (kind := _core.common_kind((entry, *ends), entry, self.rounds is not None)) is not None:
-                self.kinds[path] = entry, kind
-                return self._variable(entry, kind)
+        is_variable = isinstance(entry, Value) or ends or is_eager
+        if (
+            is_variable
+            and (kind := _core.common_kind((entry, *ends), entry, self.rounds is not None)) is not None
+        ):
+            self.kinds[path] = entry, kind
+            return self._variable(entry, kind)
         original, entry = entry, aligned((entry, *ends))[0]
         if (fields := fields_of(entry)) is None or id(entry) in self.open:
             return original
@@ -116,7 +120,8 @@ class Carried:
         return self.is_stable
 
     def _find_owners(self) -> None:
-        """An object whose making was not seen may be the round's own. Such a one is not changed by the next attempt."""
+        """An object whose making was not seen may be the round's own. Such a one is not changed by the next
+        attempt."""
         traced, found = self.traced, []
         for key, (owner, _) in list(traced.touched.items()):
             if key in self.owners or not self._has_changed(owner):
@@ -190,7 +195,8 @@ class Carried:
         self.sources.append(x)
 
     def _refuse_aliases(self) -> None:
-        """Two names for one object are two objects in the next round, which shows only if one is changed in place."""
+        """Two names for one object are two objects in the next round, which shows only if one is changed in
+        place."""
         traced, heads = self.traced, {id(head) for head in self.heads.values()}
         kept = heads - {id(head) for head, _ in self.rebound}
         ends = [id(x) for _, x in self.rebound]
@@ -199,8 +205,8 @@ class Carried:
                 continue
             if ends.count(id(x)) > 1 or id(x) in kept:
                 raise CodeError(
-                    f"{self.site.line}: this loop gives one object two names, and changes it in place in the next "
-                    "round; copy it where it is assigned, with .copy() or copy.copy"
+                    f"{self.site.line}: this loop gives one object two names, and changes it in place in "
+                    "the next round; copy it where it is assigned, with .copy() or copy.copy"
                 )
             if id(x) in heads:  # After a swap, the next round changes that one.
                 changing(x, "what this loop swaps")

@@ -69,5 +69,6 @@ class Attempt:
             issubclass(kind, other) or issubclass(other, kind) for kind in kinds for other in possible
         ):
             raise CodeError(
-                f"{self.line}: `try` cannot run on a device, where nothing raises; test for the case with `if`"
+                f"{self.line}: `try` cannot run on a device, where nothing raises; test for the case with "
+                "`if`"
             )

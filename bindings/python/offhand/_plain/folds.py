@@ -1,5 +1,5 @@
-"""`sum`, `min`, `sorted` and their kin, for Values. The private functions are plain Python that is rewritten, as
-a user's is."""
+"""`sum`, `min`, `sorted` and their kin, for Values. The private functions are plain Python that is rewritten,
+as a user's is."""
 
 from __future__ import annotations
 
@@ -128,9 +128,8 @@ def _extreme(name: str, beats: Relation, of_integers: Relation) -> Callable[...,
             and isinstance(best, Value)
             and x.dtype is best.dtype
             and x.dtype.kind in "iu"
-        ):
-            if not (_core.is_weak(x) or _core.is_weak(best)):
-                return of_integers(best, x)
+        ) and not (_core.is_weak(x) or _core.is_weak(best)):
+            return of_integers(best, x)
         return select(related(beats, x, best), x, best)
 
     @_taking_generated

@@ -1,5 +1,5 @@
-"""Where paths meet. Each variable that differs among them becomes one of the kernel's, declared before the paths
-part and assigned at the end of each: a phi node, in the terms of SSA."""
+"""Where paths meet. Each variable that differs among them becomes one of the kernel's, declared before the
+paths part and assigned at the end of each: a phi node, in the terms of SSA."""
 
 from __future__ import annotations
 
@@ -76,11 +76,13 @@ def refuse_conflict(site: Site, name: str, column: Sequence[Any]) -> CodeError:
     held = " and ".join(kinds) if len(kinds) > 1 else f"{kinds[0]} that differs"
     if all(map(callable, column)):
         return CodeError(
-            f"{site.line}: only the device knows which function {name} is; write oh.dispatch(k, functions, x), or an `if` around the calls"
+            f"{site.line}: only the device knows which function {name} is; write oh.dispatch(k, functions, "
+            "x), or an `if` around the calls"
         )
     return CodeError(
-        f"{site.line}: {name} is {held} on paths that only the device chooses between, and no one type holds "
-        "those. It may be a number, a small array, or a tuple, list, dict or object of them with one layout. For a state, write an IntEnum; for None, a number and a flag"
+        f"{site.line}: {name} is {held} on paths that only the device chooses between, and no one type "
+        "holds those. It may be a number, a small array, or a tuple, list, dict or object of them with one "
+        "layout. For a state, write an IntEnum; for None, a number and a flag"
     )
 
 
@@ -116,7 +118,8 @@ def is_usable_at(x: Any, mark: int) -> bool:
 
 
 def existed_at(traced: UserFunction, owner: Any, mark: int, clock: int) -> bool:
-    """Of an object that was changed. One that holds a younger Value was made later, whether that was seen or not."""
+    """Of an object that was changed. One that holds a younger Value was made later, whether that was seen or
+    not."""
     if traced.touched_at[id(owner)] < clock:
         return True
     first = traced.touched[id(owner)][1]
@@ -278,7 +281,8 @@ def join(
     needs: Sequence[Need],
     entry: Sequence[Any],
 ) -> list[Any]:
-    """The variables after a construct that began at the mark `start`, when the heap's clock showed `clock`."""
+    """The variables after a construct that began at the mark `start`, when the heap's clock showed
+    `clock`."""
     joined = Join(traced, site, start, edges)
     if traced.touched:
         joined.merge_objects(clock)

@@ -1,5 +1,5 @@
-"""`for` and `while`. The rewritten loop runs its body once for each item that a `Loop` yields: for each round where
-the host decides, and else once, as the body of a loop of the kernel."""
+"""`for` and `while`. The rewritten loop runs its body once for each item that a `Loop` yields: for each round
+where the host decides, and else once, as the body of a loop of the kernel."""
 
 from __future__ import annotations
 
@@ -234,8 +234,8 @@ class ForLoop(Loop):
                 and self.whole.edges
             ):
                 raise CodeError(
-                    f"{self.site.line}: only the device knows how much of this iterator is left after the `break`; "
-                    "loop over a list, and keep the position"
+                    f"{self.site.line}: only the device knows how much of this iterator is left after the "
+                    "`break`; loop over a list, and keep the position"
                 )
 
     def _open(self) -> Any:
@@ -273,7 +273,8 @@ class ForLoop(Loop):
         return not (on_host and is_needed and len(self.known) <= _LONGEST_FOR_HOST)
 
     def _export(self) -> None:
-        """What the last round left in the variables that have no head, or the entry's, if there was no round."""
+        """What the last round left in the variables that have no head, or the entry's, if there was no
+        round."""
         assert self.carried is not None and self.counted is not None
         traced, site = current(), self.site
         if self.values is None:  # Every round leaves.
@@ -302,7 +303,8 @@ class ForLoop(Loop):
 
 
 class WhileLoop(Loop):
-    """The host runs its rounds until the device has a say in one. That round is taken back, and the kernel runs the rest."""
+    """The host runs its rounds until the device has a say in one. That round is taken back, and the kernel
+    runs the rest."""
 
     def test(self, condition: Any, *values: Any) -> bool:
         if self.carried is None:

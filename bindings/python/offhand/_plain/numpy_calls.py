@@ -41,7 +41,8 @@ def call(function: Any, /, *given: Any, **options: Any) -> Any:
         x is result or x is result.base for x in given if x is not None
     ):
         return result
-    # It may be a table for the host, or it may be about to hold Values. If that fails, the trace starts again.
+    # It may be a table for the host, or it may be about to hold Values. If that fails, the trace starts
+    # again.
     if 0 < result.size <= MOST_ELEMENTS and result.ndim and result.dtype.kind in "biufc":
         traced = current()
         traced.made_numpy_array = True

@@ -163,7 +163,7 @@ def related(relation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
         compared = [pairs[name] for name, field in fields.items() if field.compare and name in pairs]
         if is_generated and _holds_values(compared):
             return _ordered(relation, compared, relation(0, 0))
-    if relation is operator.ne and type(left).__ne__ is object.__ne__:
+    if relation is operator.ne and not any("__ne__" in vars(base) for base in type(left).__mro__[:-1]):
         return negated(left == right)
     return relation(left, right)
 
@@ -198,14 +198,15 @@ def _position_in(container: Any, key: Value) -> Value:
         raise Unrolls
     if not 0 < len(container) <= MOST_ELEMENTS:
         raise NotOnHostError(
-            f"{user_line()}: a Value can index a {type(container).__name__} of 1 to {MOST_ELEMENTS} items, but this "
-            f"one has {len(container)}; convert it with oh.asarray before the call"
+            f"{user_line()}: a Value can index a {type(container).__name__} of 1 to {MOST_ELEMENTS} items, "
+            f"but this one has {len(container)}; convert it with oh.asarray before the call"
         )
     return _core.checked_position(key, len(container))
 
 
 def computed_item(container: Any, key: Any) -> Any:
-    """`container[key]`, where the key is a Value or a tuple. What the host holds is chosen from by selections."""
+    """`container[key]`, where the key is a Value or a tuple. What the host holds is chosen from by
+    selections."""
     if hasattr(type(container), "flat") and _holds_values(key):
         keys = key if isinstance(key, tuple) else (key,)
         if any(_core.host_range(each) is not None for each in keys):

@@ -41,9 +41,9 @@ def _matches(subject: ast.expr, pattern: ast.pattern) -> ast.expr | None:
         tests = list(map(_matches, subject.elts, parts))  # type: ignore[attr-defined]
     else:
         return None
-    return (
-        ast.BoolOp(ast.Or() if isinstance(pattern, ast.MatchOr) else ast.And(), tests) if all(tests) else None
-    )  # type: ignore[arg-type]
+    known = [test for test in tests if test is not None]
+    joining = ast.Or() if isinstance(pattern, ast.MatchOr) else ast.And()
+    return ast.BoolOp(joining, known) if len(known) == len(tests) else None
 
 
 def _without_matches(node: Any) -> Any:

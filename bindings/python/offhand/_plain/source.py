@@ -48,7 +48,8 @@ def _definitions_in(text: str) -> dict[str, list[Definition]]:
 
 
 def compile_alone(node: Function, class_name: str | None, like: CodeType) -> CodeType:
-    """Inside stand-ins for the function and the class around it, which give it the free variables of `like`."""
+    """Inside stand-ins for the function and the class around it, which give it the free variables of
+    `like`."""
     bare = copy.copy(node)
     bare.args = copy.copy(node.args)
     bare.args.defaults, bare.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
@@ -119,7 +120,8 @@ def _compiles_to(definition: Definition, code: CodeType) -> bool:
         name.startswith("@py") for part in nested_code(code) for name in part.co_names + part.co_varnames
     ):
         return _instructions(own) == _instructions(code)
-    # pytest has rewritten the asserts, so each line of the rest must have the same names, numbers and operators.
+    # pytest has rewritten the asserts, so each line of the rest must have the same names, numbers and
+    # operators.
     asserts = (node for node in ast.walk(definition.node) if isinstance(node, ast.Assert))
     skipped = {line for node in asserts for line in range(node.lineno, (node.end_lineno or 0) + 1)}
     skipped.add(definition.node.lineno)

@@ -240,13 +240,15 @@ def _dist(p: Any, q: Any) -> Any:
     return _MATH["hypot"](*sides) if any(map(is_traced, sides)) else math.dist(p, q)
 
 
-# Iterables. Where the device knows the length, or the items are a table's, they stay fit for a loop of the kernel.
+# Iterables. Where the device knows the length, or the items are a table's, they stay fit for a loop of the
+# kernel.
 
 
 def _range(*bounds: Any) -> Counted:
     if any(is_traced(x) and x.dtype.kind not in "iub" for x in bounds):
         raise TypeError("range: the bounds must be integers; write int(x)")
-    return Counted(*(0, *bounds, 1)[len(bounds) > 1 :][:3])
+    start, stop, step = (0, *bounds, 1)[len(bounds) > 1 :][:3]
+    return Counted(start, stop, step)
 
 
 def _all_counted(iterables: tuple[Any, ...]) -> list[Counted]:

@@ -1,8 +1,8 @@
 """Rewrites the statements of a function into calls.
 
-`return`, `break` and `continue` do not jump, since the code after them must be traced for the elements that go
-on. They clear the variable `@live`, on which the rest of their block depends. A construct is given the variables
-that it assigns, and gives them back merged."""
+`return`, `break` and `continue` do not jump, since the code after them must be traced for the elements that
+go on. They clear the variable `@live`, on which the rest of their block depends. A construct is given the
+variables that it assigns, and gives them back merged."""
 
 from __future__ import annotations
 
@@ -296,7 +296,9 @@ class Body(Expressions):
         site = LoopSite(
             self.unit.line_of(node),
             names,
-            *(self._needs(names, live) for live in lives),  # type: ignore[arg-type]
+            self._needs(names, lives[0]),
+            in_round=self._needs(names, lives[1]),
+            in_else=self._needs(names, lives[2]),
             is_rebound=[name in rebound for name in names],
             breaks=ast.Break in jumps,
             continues=ast.Continue in jumps,

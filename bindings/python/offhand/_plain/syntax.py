@@ -1,5 +1,5 @@
-"""Builds syntax trees that refer to Python objects. Rewritten code keeps its own globals and closure, so what it
-calls of this package is among its constants."""
+"""Builds syntax trees that refer to Python objects. Rewritten code keeps its own globals and closure, so what
+it calls of this package is among its constants."""
 
 from __future__ import annotations
 

@@ -6,8 +6,8 @@ from .. import _operations
 from .._array import Array
 from .array import SmallArray
 
-_SHARED = """__array_function__ __array_ufunc__ T all any argmax argmin clip conj conjugate dot flatten max mT mean min
-prod ravel reshape round squeeze std sum swapaxes transpose var"""
+_SHARED = """__array_function__ __array_ufunc__ T all any argmax argmin clip conj conjugate dot flatten max mT
+mean min prod ravel reshape round squeeze std sum swapaxes transpose var"""
 
 
 def attach() -> None:

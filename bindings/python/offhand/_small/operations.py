@@ -86,7 +86,7 @@ def _extreme(name: str, dtype: Any = None) -> Callable[..., Any]:
 
 def _matmul(x: Any, y: Any) -> Any:
     left, right = as_small(x), as_small(y)
-    shapes = [getattr(each, "shape", ()) for each in (left, right)]
+    shapes: list[Any] = [getattr(each, "shape", ()) for each in (left, right)]
     if not all(1 <= len(shape) <= 2 for shape in shapes) or shapes[0][-1] != shapes[1][0]:
         raise ShapeError(f"matmul: small arrays of shapes {shapes[0]} and {shapes[1]} cannot be multiplied")
     if right.shape[0] == 0:
@@ -151,7 +151,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "max": _extreme("maximum"),
     "any": _extreme("logical_or", bool),
     "all": _extreme("logical_and", bool),
-    "count_nonzero": lambda x, axis, keepdims: _combined(operator.add, as_small(x, bool), axis, keepdims, None),
+    "count_nonzero": lambda x, *how: _operations.sum(as_small(x, bool), how[0], keepdims=how[1]),
     "argmin": lambda x, axis, keepdims: folded(x, axis, keepdims, partial(_position, operator.lt)),
     "argmax": lambda x, axis, keepdims: folded(x, axis, keepdims, partial(_position, operator.gt)),
     "matmul": _matmul,
@@ -217,7 +217,7 @@ def cross(x: Any, y: Any) -> Any:
 
 
 def _square(x: Any, operation: str) -> SmallArray:
-    shape = getattr(x, "shape", ())
+    shape: Any = getattr(x, "shape", ())
     if len(shape) != 2 or shape[0] != shape[1]:
         raise ShapeError(f"{operation}: needs a square matrix, but its shape is {shape}")
     return x  # type: ignore[no-any-return]
@@ -225,12 +225,12 @@ def _square(x: Any, operation: str) -> SmallArray:
 
 def det(x: Any) -> Value:
     """The determinant of a small matrix."""
-    return _core.small_determinant(_square(*inexact(x), "det").items)
+    return _core.small_determinant(_square(inexact(x)[0], "det").items)
 
 
 def inv(x: Any) -> SmallArray:
     """The inverse of a small matrix. A singular one raises LinAlgError where the result is read."""
-    matrix = _square(*inexact(x), "inv")
+    matrix = _square(inexact(x)[0], "inv")
     return matrix.with_items(tuple(_core.small_inverse(matrix.items)))
 
 

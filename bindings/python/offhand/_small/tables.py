@@ -20,7 +20,8 @@ _LOADED_AT_ONCE = 16
 
 
 class Row(SmallArray):
-    """Part of a table. Each axis has an index or a range. It is a view: a write to the table loads it again."""
+    """Part of a table. Each axis has an index or a range. It is a view: a write to the table loads it
+    again."""
 
     __slots__ = ("__weakref__", "_axes", "_table", "_written_at")
 
@@ -49,9 +50,9 @@ class Row(SmallArray):
     def _load(self) -> tuple[Value, ...]:
         expect_small(self.shape)
         leading = len(self._axes) - len(self.shape)
-        if self._axes[leading:] == [] or not any(type(axis) is range for axis in self._axes[:leading]):
-            if self.shape == self._table.shape[leading:] and all(a.step == 1 for a in self._axes[leading:]):
-                return _core.load_row(self._table, tuple(self._axes[:leading]), self.shape)
+        last, extents = self._axes[leading:], self._table.shape[leading:]
+        if all(type(axis) is range and axis == range(n) for axis, n in zip(last, extents, strict=True)):
+            return _core.load_row(self._table, tuple(self._axes[:leading]), self.shape)
         keys = itertools.product(*(axis if type(axis) is range else (axis,) for axis in self._axes))
         return tuple(_core.load_at(self._table, key) for key in keys)
 
@@ -134,12 +135,16 @@ def load(table: Array, key: Any, axes: list[Any] | None = None) -> Any:
 
 def store(table: Array, key: Any, x: Any, axes: list[Any] | None = None) -> None:
     found = _axes_of(table, key, axes)
-    if isinstance(x, Row) and x._table is table and x._written_at == _core.mark():
-        if all(
+    if (
+        isinstance(x, Row)
+        and x._table is table
+        and x._written_at == _core.mark()
+        and all(
             a is b or (not isinstance(a, Value) and not isinstance(b, Value) and a == b)
             for a, b in zip(found, x._axes, strict=True)
-        ):
-            return  # The last step of `table[i] += v`.
+        )
+    ):
+        return  # The last step of `table[i] += v`.
     if Counted in map(type, found):
         raise TypeError("only the device knows how long this slice is; store to it in a `for` over range")
     if range not in map(type, found):

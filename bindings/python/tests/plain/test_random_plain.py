@@ -68,7 +68,8 @@ class Writer:
         start, inner = [], []
         if self.random.random() < 0.6:
             ranges = [f"{bound} % 5", f"{bound} % 7, -2, -2", f"-3, 6, {bound} % 3 + 1", "3", "0", "7", "34"]
-            head = f"for {counter} in {self.pick('(2, x)', *(f'range({each})' for each in ranges[: 7 - (depth > 0)]))}:"
+            items = self.pick("(2, x)", *(f"range({each})" for each in ranges[: 7 - (depth > 0)]))
+            head = f"for {counter} in {items}:"
         else:
             test = self.pick(
                 f"{counter} < {bound} % 5", f"{counter} < 4 and {self.condition()}", f"{counter} < 3", "True"

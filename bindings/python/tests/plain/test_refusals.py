@@ -1,4 +1,5 @@
-"""What cannot run on a device is an error at the user's line, and source is used only if it is the function's."""
+"""What cannot run on a device is an error at the user's line, and source is used only if it is the
+function's."""
 
 import importlib
 import inspect
@@ -57,10 +58,9 @@ def leaves_unset(n):
 
 @refused("no one type holds")
 def mixes_types(n):
+    y = None
     if n > 1:  # here
         y = (n, n)
-    else:
-        y = None
     return y
 
 
@@ -107,7 +107,7 @@ def assigns_in_any(n):
 
 @refused("cannot become a list")
 def lists_a_range(n):
-    return list(range(n))[0]  # here
+    return list(range(n))[-1]  # here
 
 
 @refused(r"oh\.random")

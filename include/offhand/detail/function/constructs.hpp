@@ -23,8 +23,6 @@ OFFHAND_API AnyValue new_literal(DType dtype, int number);
 
 /// How many constructs are open, the function being the first. It is the number of the next one.
 OFFHAND_API int count_constructs();
-/// Whether the device decides if, or how often, the next statement runs.
-OFFHAND_API bool is_conditional();
 /// Forgets all since the mark, at which `constructs` were open.
 OFFHAND_API void take_back(Mark mark, int constructs);
 
