@@ -7,13 +7,20 @@ from functools import partial
 from typing import Any, ClassVar, NoReturn
 
 from .. import _core, _operations
-from .._base import Array, Value, user_line, user_position
+from .._base import Array, Small, Value, user_line, user_position
 from .._errors import CodeError
 
 
 def is_traced(x: Any) -> bool:
     """Whether it is a number that only the device knows."""
     return isinstance(x, Value) or (isinstance(x, Array) and x.ndim == 0 and _core.is_tracing())
+
+
+def holds_values(x: Any) -> bool:
+    """Whether it is such a number or a small array, or has one in its tuples and lists."""
+    return (
+        is_traced(x) or isinstance(x, Small) or (isinstance(x, (tuple, list)) and any(map(holds_values, x)))
+    )
 
 
 def python_int(x: Any) -> Any:

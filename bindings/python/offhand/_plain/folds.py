@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from .. import _core, _operations
 from .._base import Value
 from .._functions.changes import expect_unshared, fresh
-from .._functions.counted import Counted, is_traced
+from .._functions.counted import Counted, holds_values, is_traced
 from .branches import select
 from .calls import callee, rewritten
 from .generated import Generated
@@ -147,16 +147,12 @@ min = _extreme("min", operator.lt, _operations.minimum)
 max = _extreme("max", operator.gt, _operations.maximum)
 
 
-def _holds_values(x: Any) -> bool:
-    return is_traced(x) or (isinstance(x, (tuple, list)) and builtins.any(map(_holds_values, x)))
-
-
 def sorted(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
     """Values go through a network of exchanges between neighbours, which is stable."""
     listed = list(expect_unshared(items))
     ranks = listed if key is None else list(map(callee(key), listed))
     pairs = list(zip(ranks, listed, strict=True))
-    if not _holds_values(ranks):
+    if not holds_values(ranks):
         pairs.sort(key=operator.itemgetter(0), reverse=reverse)
     else:
         for sweep in range(len(pairs)):

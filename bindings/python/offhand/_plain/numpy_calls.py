@@ -6,9 +6,9 @@ import math
 from typing import Any
 
 from .. import _making
-from .._base import Small, Value, is_number
+from .._base import Value, is_number
 from .._functions.changes import fresh
-from .._functions.counted import Counted, is_traced
+from .._functions.counted import Counted, holds_values
 from .._functions.user_function import current
 from .._small.array import MOST_ELEMENTS, as_small
 
@@ -22,17 +22,13 @@ def _count_values(x: Any) -> float:
     return 1 if isinstance(x, Value) else 0 if is_number(x) else math.nan
 
 
-def _holds_values(x: Any) -> bool:
-    return isinstance(x, (Value, Small)) or (isinstance(x, (tuple, list)) and any(map(_holds_values, x)))
-
-
 def call(function: Any, /, *given: Any, **options: Any) -> Any:
     name = getattr(function, "__name__", "")
-    if isinstance(function, type) and len(given) == 1 and (is_traced(given[0]) or _holds_values(given[0])):
+    if isinstance(function, type) and len(given) == 1 and holds_values(given[0]):
         return as_small(given[0], function, copy=True)
     if given and type(given[0]) is Counted:
         return getattr(given[0], name)(*given[1:], **options)
-    if name in (*_CONVERTERS, "full") and _holds_values(given):
+    if name in (*_CONVERTERS, "full") and holds_values(given):
         return getattr(_making, name)(*given, **options)
     result = function(
         *(as_small(x) if type(x) in (tuple, list) and _count_values(x) > 0 else x for x in given), **options

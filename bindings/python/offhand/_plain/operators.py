@@ -16,7 +16,7 @@ from .._errors import CodeError, NotOnHostError
 from .._functions import updates
 from .._functions.bytecode import Use, bytecode_of
 from .._functions.changes import Unset, changing, resizing
-from .._functions.counted import Counted, is_traced, python_int
+from .._functions.counted import Counted, holds_values, is_traced, python_int
 from .._functions.records import paired
 from .._functions.user_function import Unrolls, current, thread
 from .._functions.values import Local
@@ -133,10 +133,6 @@ class Update:
         return self.in_place(old, other)
 
 
-def _holds_values(x: Any) -> bool:
-    return is_traced(x) or (isinstance(x, (tuple, list)) and any(map(_holds_values, x)))
-
-
 def _ordered(relation: Callable[[Any, Any], Any], pairs: Sequence[tuple[Any, Any]], if_equal: bool) -> Any:
     result: Any = if_equal
     for left, right in reversed(pairs):
@@ -154,14 +150,14 @@ def related(relation: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     """Tuples, lists and dataclasses compare item by item, until one differs."""
     if isinstance(left, (tuple, list)):
         is_alike = isinstance(right, tuple if isinstance(left, tuple) else list)
-        if is_alike and _holds_values([left, right]):
+        if is_alike and holds_values([left, right]):
             return _ordered(relation, list(zip(left, right, strict=False)), relation(len(left), len(right)))
     elif type(left) is type(right) and hasattr(type(left), "__dataclass_fields__"):
         method = getattr(type(left), "__eq__" if relation is operator.ne else f"__{relation.__name__}__")
         is_generated = getattr(getattr(method, "__code__", None), "co_filename", "") == "<string>"
         fields, pairs = left.__dataclass_fields__, paired(left, right) or {}
         compared = [pairs[name] for name, field in fields.items() if field.compare and name in pairs]
-        if is_generated and _holds_values(compared):
+        if is_generated and holds_values(compared):
             return _ordered(relation, compared, relation(0, 0))
     if relation is operator.ne and not any("__ne__" in vars(base) for base in type(left).__mro__[:-1]):
         return negated(left == right)
@@ -188,7 +184,7 @@ def is_in(x: Any, container: Any) -> Any:
         )
         return is_within & (offset % step == 0)
     is_listed = isinstance(container, (tuple, list, set, frozenset, dict, SmallArray, Local))
-    if not (is_listed and (_holds_values([x, container]) or isinstance(container, _ON_DEVICE))):
+    if not (is_listed and (holds_values([x, container]) or isinstance(container, _ON_DEVICE))):
         return x in container
     return reduce(operator.or_, (related(operator.eq, x, each) for each in container), False)
 
@@ -207,7 +203,7 @@ def _position_in(container: Any, key: Value) -> Value:
 def computed_item(container: Any, key: Any) -> Any:
     """`container[key]`, where the key is a Value or a tuple. What the host holds is chosen from by
     selections."""
-    if hasattr(type(container), "flat") and _holds_values(key):
+    if hasattr(type(container), "flat") and holds_values(key):
         keys = key if isinstance(key, tuple) else (key,)
         if any(_core.host_range(each) is not None for each in keys):
             raise Unrolls

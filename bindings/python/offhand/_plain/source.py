@@ -9,6 +9,7 @@ import bisect
 import copy
 import dis
 import linecache
+import sys
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -128,12 +129,23 @@ def _compiles_to(definition: Definition, code: CodeType) -> bool:
     return set(_words_outside(own, skipped)) == set(_words_outside(code, skipped))
 
 
+def _texts_for(code: CodeType, scope: dict[str, Any]) -> Iterator[str]:
+    yield "".join(linecache.getlines(code.co_filename, scope))
+    linecache.checkcache(code.co_filename)  # The module may have been loaded again.
+    yield "".join(linecache.getlines(code.co_filename, scope))
+    if code.co_filename == "<string>":
+        yield from sys.orig_argv  # python -c
+    elif code.co_filename.startswith(("<timed", "<magic")):
+        # IPython keeps a cell that starts with %%time only as the argument of a call, in its history.
+        for cell in reversed(scope.get("_ih", ())):
+            calls = ast.walk(ast.parse(cell)) if cell.startswith("get_ipython().run_") else ()
+            yield from (str(each.value) for each in calls if isinstance(each, ast.Constant))
+
+
 def find_definition(code: CodeType, scope: dict[str, Any]) -> Definition | None:
-    for _ in range(2):
-        text = "".join(linecache.getlines(code.co_filename, scope))
+    for text in _texts_for(code, scope):
         named = _definitions_in(text).get(code.co_name, ())
         for definition in sorted(named, key=lambda each: abs(each.node.lineno - code.co_firstlineno)):
             if _compiles_to(definition, code):
                 return definition
-        linecache.checkcache(code.co_filename)  # The module may have been loaded again.
     return None

@@ -10,6 +10,7 @@ import traceback
 
 import numpy as np
 import pytest
+from support import run_script
 
 import offhand as oh
 
@@ -209,3 +210,11 @@ def test_a_notebook_cell_and_lambdas_that_share_a_line():
     linecache.cache["<cell 1>"] = len(source), None, [source], "<cell 1>"
     exec(compile(source, "<cell 1>", "exec"), scope := {})
     assert [oh.map(each, [0, 1]).tolist() for each in scope["pair"]] == [[2, 1], [4, 3]]
+
+
+def test_a_timed_cell_and_a_command_line():
+    source = "def sign(x):\n    return 1 if x else 2\n"
+    history = ["", f"get_ipython().run_cell_magic('time', '', {source!r})"]
+    exec(compile(source, "<timed exec>", "exec"), scope := {"_ih": history})
+    assert oh.map(scope["sign"], [0, 1]).tolist() == [2, 1]
+    assert run_script(f"{source}import offhand as oh; print(oh.map(sign, [0, 1]).tolist())") == "[2, 1]\n"
