@@ -16,9 +16,9 @@ int main() {
   step(r, a, b);
   auto first = oh::stats();
   for (int k = 1; k < 100; ++k) {
- step(r, a, b);
- oh::eval(r);  // or else only the last step would run, since each overwrites the one before
- }
+    step(r, a, b);
+    oh::eval(r);  // or else only the last step would run, since each overwrites the one before
+  }
   auto last = oh::stats();
   std::cout << r << '\n';  // 5.11963 4.0969 3.71338 ... 2.91169
   std::cout << "99 more steps: " << last.kernels_launched - first.kernels_launched << " launches, "

@@ -24,24 +24,27 @@ graph::Handle record(std::shared_ptr<graph::Operation> recorded, DType dtype);
 /// For any number of results. A function with effects starts at once.
 std::vector<graph::Handle> record(graph::Operation recorded, std::span<const DType> dtypes);
 
-/// Records an `Elementwise` or `Map` operation whose results go to `targets`, which have the domain's shape and
-/// the results' types, and repeat no element. Inputs and loads see the targets' old data. An input whose last handle is
-/// in `temporaries` is never stored on its own. It starts at once if it has effects, or touches memory that is shared or
-/// paged.
+/// Records an `Elementwise` or `Map` operation whose results go to `targets`, which have the domain's shape
+/// and the results' types, and repeat no element. Inputs and loads see the targets' old data. An input whose
+/// last handle is in `temporaries` is never stored on its own. It starts at once if it has effects, or
+/// touches memory that is shared or paged.
 void write(graph::Operation recorded, std::span<const graph::View> targets,
            std::vector<std::shared_ptr<const void>> temporaries = {});
 
 /// An array with no value yet, all of which `fill` must be given before anything reads it.
 graph::Handle declare(DType dtype, const Shape& shape, runtime::Device& device);
-/// As `write`, but the array stays a value like any other: it is computed only if it is read, and it fails for good.
+/// As `write`, but the array stays a value like any other: it is computed only if it is read, and it fails
+/// for good.
 void fill(graph::Operation recorded, const graph::View& part);
 
-/// Starts the pending writes of every device. Those that fail stay pending, for a read or `synchronize` to report.
+/// Starts the pending writes of every device. Those that fail stay pending, for a read or `synchronize` to
+/// report.
 void start_writes() noexcept;
 
 /// Starts the work that stores these, which may be on several devices.
 void evaluate(std::span<const graph::View> views);
-/// Starts the pending writes, waits for every device, prints what kernels printed, and throws the first fault not yet raised.
+/// Starts the pending writes, waits for every device, prints what kernels printed, and throws the first fault
+/// not yet raised.
 void synchronize();
 /// Shows the printed lines, and the faults that nothing raised.
 void report_leftovers();

@@ -7,7 +7,8 @@ namespace offhand::exec {
 void PendingWrites::add(const std::shared_ptr<graph::Node>& node) {
   if (!std::exchange(node->is_listed, true)) listed_.emplace_back(node);
   const auto holds_it = [&](const graph::Handle& handle) { return handle.view().node == node; };
-  if (node->pending_cost.has_failed_writes && std::ranges::none_of(held_, holds_it)) held_.emplace_back(graph::View{node});
+  if (node->pending_cost.has_failed_writes && std::ranges::none_of(held_, holds_it))
+    held_.emplace_back(graph::View{node});
 }
 
 std::vector<std::shared_ptr<graph::Node>> PendingWrites::collect() {

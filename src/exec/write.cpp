@@ -156,7 +156,8 @@ class Write {
       count_write(node);
       node.last_used = graph::copy_clock.load(std::memory_order_relaxed);
       std::shared_ptr<Node> before =
-          graph::add_version(name, target, source.view(), std::move(update), earlier == nullptr && !lock->is_pacing_writes(), lock->clock);
+          graph::add_version(name, target, source.view(), std::move(update),
+                             earlier == nullptr && !lock->is_pacing_writes(), lock->clock);
       node.unplaced.store(false, std::memory_order_relaxed);
       if (earlier != nullptr) earlier->push_back(std::move(before));
     };

@@ -12,9 +12,9 @@ Node::~Node() {
   static constinit thread_local Unwinding state = {0, nullptr};
   Unwinding& unwinding = state;
   if (unwinding.depth == deepest) {
-unwinding.deferred->push_back(std::move(producer));
-return;
-}
+    unwinding.deferred->push_back(std::move(producer));
+    return;
+  }
 
   std::vector<std::shared_ptr<Operation>> deferred;
   if (unwinding.depth++ == 0) unwinding.deferred = &deferred;

@@ -11,7 +11,8 @@ constexpr bool is_named =
 static_assert(is_named<Kind::elementwise, Elementwise> && is_named<Kind::constant, Constant> &&
               is_named<Kind::index, Index> && is_named<Kind::map, Map> && is_named<Kind::reduce, Reduce> &&
               is_named<Kind::scan, Scan> && is_named<Kind::sort, Sort> &&
-              is_named<Kind::histogram, Histogram> && is_named<Kind::external, External> && is_named<Kind::update, Update>);
+              is_named<Kind::histogram, Histogram> && is_named<Kind::external, External> &&
+              is_named<Kind::update, Update>);
 
 std::uint64_t Operation::axes() const {
   switch (kind()) {
@@ -52,7 +53,8 @@ bool have_same_numbers(const Operation& left, const Operation& right) {
   if (left.kind() == Kind::constant) return same(left.as<Constant>().value, right.as<Constant>().value);
   if (left.combiner() && !std::ranges::equal(left.combiner()->identities, right.combiner()->identities, same))
     return false;
-  return !left.function() || std::ranges::equal(left.function()->constants, right.function()->constants, same);
+  return !left.function() ||
+         std::ranges::equal(left.function()->constants, right.function()->constants, same);
 }
 
 }  // namespace offhand::graph

@@ -6,12 +6,12 @@
 #include <variant>
 #include <vector>
 
+#include <utility>
+#include "graph/fault_token.hpp"
 #include "graph/layout.hpp"
 #include "runtime/device/external_call.hpp"
-#include "trace/function/function.hpp"
-#include "graph/fault_token.hpp"
-#include <utility>
 #include "support/recycler.hpp"
+#include "trace/function/function.hpp"
 
 namespace offhand::graph {
 
@@ -93,8 +93,8 @@ struct External {
   std::vector<Shape> shapes;  ///< one for each result
 };
 
-/// The next version of an array: the last one, which is the indexed operand, with the input in place of a region.
-/// With no indexed operand, what lies outside the region is undefined.
+/// The next version of an array: the last one, which is the indexed operand, with the input in place of a
+/// region. With no indexed operand, what lies outside the region is undefined.
 struct Update {
   Layout region;
   std::int64_t size = 0;  ///< of the array
@@ -107,10 +107,22 @@ struct Update {
   bool is_minor() const { return region.size() < size / 64; }
 };
 
-using Attributes = std::variant<Elementwise, Constant, Index, Map, Reduce, Scan, Sort, Histogram, External, Update>;
+using Attributes =
+    std::variant<Elementwise, Constant, Index, Map, Reduce, Scan, Sort, Histogram, External, Update>;
 
 /// Names each alternative of `Attributes`.
-enum class Kind : std::uint8_t { elementwise, constant, index, map, reduce, scan, sort, histogram, external, update };
+enum class Kind : std::uint8_t {
+  elementwise,
+  constant,
+  index,
+  map,
+  reduce,
+  scan,
+  sort,
+  histogram,
+  external,
+  update
+};
 
 /// It has no operands, so it costs nothing to compute again.
 constexpr bool is_generator(Kind kind) { return kind == Kind::constant || kind == Kind::index; }
@@ -121,13 +133,15 @@ constexpr bool is_pointwise(Kind kind) {
 }
 
 /// It has a group to itself, which fuses only what feeds its inputs.
-constexpr bool runs_alone(Kind kind) { return !is_pointwise(kind) && kind != Kind::reduce && kind != Kind::update; }
+constexpr bool runs_alone(Kind kind) {
+  return !is_pointwise(kind) && kind != Kind::reduce && kind != Kind::update;
+}
 
 struct Operation {
-  const char* name = "";      ///< it lasts as long as the process: what the user called, for errors and plans
-  Shape domain;               ///< the shape of every input
-  Views inputs;   ///< read at each point of the domain
-  Views indexed;  ///< read or written anywhere
+  const char* name = "";  ///< it lasts as long as the process: what the user called, for errors and plans
+  Shape domain;           ///< the shape of every input
+  Views inputs;           ///< read at each point of the domain
+  Views indexed;          ///< read or written anywhere
   Attributes attributes;
 
   struct Result {

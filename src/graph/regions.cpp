@@ -144,7 +144,8 @@ std::optional<std::vector<Layout>> subtract(const Layout& region, const Layout& 
   const std::optional<GridBox> hole = box_in(grid, theirs);
   if (!left || !hole) return std::nullopt;
 
-  // The slabs on either side of the hole, from the outermost axis in, so that each is as contiguous as can be.
+  // The slabs on either side of the hole, from the outermost axis in, so that each is as contiguous as can
+  // be.
   std::vector<Layout> boxes;
   for (std::size_t axis = 0; axis < grid.size(); ++axis) {
     const std::int64_t begin = left->corner[axis], end = begin + left->extents[axis];

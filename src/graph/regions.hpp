@@ -8,8 +8,8 @@
 
 namespace offhand::graph {
 
-/// The inverse of `compose`: the row-major positions in `region` of the elements of `part`, if it has them all
-/// and strides can express that.
+/// The inverse of `compose`: the row-major positions in `region` of the elements of `part`, if it has them
+/// all and strides can express that.
 std::optional<Layout> within(const Layout& part, const Layout& region);
 
 /// Disjoint boxes that hold the elements of `region` that `removed` lacks, if both are boxes of one grid.

@@ -43,7 +43,8 @@ void append(Words& words, const trace::Function& function) {
   for (const trace::LocalArray& local : function.locals) words.push_back(local.size << 8 | pack(local.dtype));
   append_size(function.body);
   for (const trace::Statement& statement : function.body) {
-    words.push_back(std::ssize(statement.operands) << 32 | pack(statement.action, statement.op, statement.bounds));
+    words.push_back(std::ssize(statement.operands) << 32 |
+                    pack(statement.action, statement.op, statement.bounds));
     words.push_back(std::int64_t{statement.result} << 32 | static_cast<std::uint32_t>(statement.index));
     for (const int operand : statement.operands) words.push_back(operand);
   }
@@ -68,7 +69,8 @@ void Signature::append_attributes(Words& words, const Operation& operation) {
   if (const trace::Function* function = operation.function()) append(words, *function);
   const Attributes* attributes = &operation.attributes;
   if (const auto* scan = std::get_if<Scan>(attributes)) words.push_back(pack(scan->include_initial));
-  if (const auto* sort = std::get_if<Sort>(attributes)) words.push_back(pack(sort->descending, sort->only_positions));
+  if (const auto* sort = std::get_if<Sort>(attributes))
+    words.push_back(pack(sort->descending, sort->only_positions));
   if (const auto* histogram = std::get_if<Histogram>(attributes)) words.push_back(histogram->bins);
   if (const auto* update = std::get_if<Update>(attributes)) words.push_back(pack(update->in_place));
   if (const auto* external = std::get_if<External>(attributes)) {
@@ -113,12 +115,15 @@ std::string_view Signature::geometry_of(const Snapshot& snapshot) {
   // A write that may go to new memory copies what lies around its region, so its place matters.
   for (int at = 0; snapshot.updates > snapshot.minor_updates && at < std::ssize(snapshot.operations); ++at) {
     const auto* update = std::get_if<Update>(&snapshot.operation(at).attributes);
-    if (update != nullptr && !update->is_minor()) origins_[snapshot.values[snapshot.operations[at].first_value].array] = 0;
+    if (update != nullptr && !update->is_minor())
+      origins_[snapshot.values[snapshot.operations[at].first_value].array] = 0;
   }
 
   for (int at = 0; at < std::ssize(snapshot.operations); ++at) {
     const Operation& operation = snapshot.operation(at);
-    const auto array_of = [&](std::size_t operand) { return snapshot.values[snapshot.input(at, operand)].array; };
+    const auto array_of = [&](std::size_t operand) {
+      return snapshot.values[snapshot.input(at, operand)].array;
+    };
     append(geometry_, operation.domain);
     for (std::size_t which = 0; which < operation.inputs.size(); ++which)
       add_layout(operation.inputs[which].layout, array_of(which));
@@ -138,7 +143,8 @@ std::string_view Signature::geometry_of(const Snapshot& snapshot) {
     geometry_.push_back(std::ssize(*map->windows));
     for (const Window& window : *map->windows) {
       geometry_.push_back(window.table);
-      for (const Shape* numbers : {&window.corner, &window.shape, &window.table_corner}) append(geometry_, *numbers);
+      for (const Shape* numbers : {&window.corner, &window.shape, &window.table_corner})
+        append(geometry_, *numbers);
     }
   }
 
@@ -146,8 +152,9 @@ std::string_view Signature::geometry_of(const Snapshot& snapshot) {
     const Snapshot::Value& value = snapshot.values[at];
     if (value.operation >= 0) continue;
     if (origins_[at] == unmet) origins_[at] = 0;
-    geometry_.push_back(pack(value.node->buffer.region().address % widest_vector,
-                             static_cast<std::uint64_t>(origins_[at]) * size_of(value.dtype) % widest_vector));
+    geometry_.push_back(
+        pack(value.node->buffer.region().address % widest_vector,
+             static_cast<std::uint64_t>(origins_[at]) * size_of(value.dtype) % widest_vector));
   }
   return as_text(geometry_);
 }

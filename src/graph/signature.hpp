@@ -13,8 +13,8 @@ class Signature {
  public:
   /// The operations and what each reads.
   std::string_view structure_of(const Snapshot& snapshot);
-  /// Their sizes and layouts. The offsets in a stored array count from its origin, so a window that slides along
-  /// keeps its geometry.
+  /// Their sizes and layouts. The offsets in a stored array count from its origin, so a window that slides
+  /// along keeps its geometry.
   std::string_view geometry_of(const Snapshot& snapshot);
   /// After that, for the earliest version of each array: the element that its offsets count from.
   const std::vector<std::int64_t>& origins() const { return origins_; }

@@ -174,7 +174,7 @@ void Snapshot::want_readers_of_ended() {
     const Node& write = *writes_[at];
     if (!write.producer->indexed.empty()) want_readers_of(*write.producer->indexed[0].node, write.serial);
   }
-  }
+}
 
 void Snapshot::number() {
   const auto recorded_at = [](const Node* node) { return node->producer ? node->serial : 0; };

@@ -50,12 +50,14 @@ void forget_reader(Node& node, const std::shared_ptr<Node>& reader) {
   });
 }
 
-/// Whether the node is a pending write to the same region, which nothing but `source` reads, and that only there.
+/// Whether the node is a pending write to the same region, which nothing but `source` reads, and that only
+/// there.
 bool can_coalesce(const View& target, const Node& source, const Update& update) {
   const Node& node = *target.node;
   if (!node.is_update() || node.made_by || node.written_by) return false;
   const Update& last = node.producer->as<Update>();
-  if (!(last.region == target.layout) || last.makes != update.makes || !source.producer->results.empty()) return false;
+  if (!(last.region == target.layout) || last.makes != update.makes || !source.producer->results.empty())
+    return false;
   const auto is_elsewhere = [&](const View& view) {
     return view.node == target.node && !(view.layout == target.layout);
   };
@@ -65,7 +67,8 @@ bool can_coalesce(const View& target, const Node& source, const Update& update) 
     return reader && reader->producer && reader.get() != &source;
   };
   // The last write's faults must go on through the values.
-  if (node.pending_cost.has_failed_writes && std::ranges::none_of(source.producer->inputs, is_node)) return false;
+  if (node.pending_cost.has_failed_writes && std::ranges::none_of(source.producer->inputs, is_node))
+    return false;
   return std::ranges::none_of(source.producer->inputs, is_elsewhere) &&
          std::ranges::none_of(source.producer->indexed, is_node) &&
          std::ranges::none_of(node.readers, is_other_reader);
@@ -92,9 +95,10 @@ void coalesce(const char* name, const View& target, const View& source, const Up
 
 }  // namespace
 
-std::shared_ptr<Node> add_version(const char* name, const View& target, const View& source, Update update, bool may_coalesce, std::uint64_t& clock) {
+std::shared_ptr<Node> add_version(const char* name, const View& target, const View& source, Update update,
+                                  bool may_coalesce, std::uint64_t& clock) {
   Node& node = *target.node;
-  
+
   std::shared_ptr<Node> before;
   if (may_coalesce && can_coalesce(target, *source.node, update)) {
     coalesce(name, target, source, update);
@@ -106,9 +110,11 @@ std::shared_ptr<Node> add_version(const char* name, const View& target, const Vi
     before->unplaced.store(node.unplaced, std::memory_order_relaxed);
     move_version(before, target.node);
 
-    // A stored version lends its memory, and a pending one is dropped unless it has values or faults to pass on.
-    const bool is_needed = before->producer ? !update.replaces || before->written_by || before->pending_cost.has_failed_writes
-                                            : before->stored.load(std::memory_order_relaxed);
+    // A stored version lends its memory, and a pending one is dropped unless it has values or faults to pass
+    // on.
+    const bool is_needed =
+        before->producer ? !update.replaces || before->written_by || before->pending_cost.has_failed_writes
+                         : before->stored.load(std::memory_order_relaxed);
     auto write = make_recycled<Operation>();
     write->name = name;
     write->domain = target.layout.shape;
@@ -125,7 +131,9 @@ std::shared_ptr<Node> add_version(const char* name, const View& target, const Vi
     node.stored = false;
   }
   node.serial = ++clock;
-  const bool inherits_faults = before ? before->written_by || (before->is_update() && before->pending_cost.has_failed_writes) : node.pending_cost.has_failed_writes;
+  const bool inherits_faults =
+      before ? before->written_by || (before->is_update() && before->pending_cost.has_failed_writes)
+             : node.pending_cost.has_failed_writes;
   node.pending_cost = pending_cost_of(*node.producer, node.serial);
   node.pending_cost.has_failed_writes = inherits_faults || source.node->pending_cost.can_fault;
   return before;

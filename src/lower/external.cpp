@@ -40,7 +40,8 @@ bool is_plain_copy(const graph::Snapshot& snapshot, const planning::Group& group
   const auto passes_on = [&](const planning::FusedValue& fused) {
     if (fused.operation < 0 || fused.dtype != source.dtype) return false;
     const graph::Operation& operation = snapshot.operation(fused.operation);
-    return operation.kind() == graph::Kind::update || operation.is_elementwise(Op::positive) || operation.is_elementwise(Op::cast);
+    return operation.kind() == graph::Kind::update || operation.is_elementwise(Op::positive) ||
+           operation.is_elementwise(Op::cast);
   };
   const auto is_plain = [&](int value, const graph::Layout& layout) {
     return snapshot.values[value].node->memory == Memory::device && graph::is_row_major(layout);

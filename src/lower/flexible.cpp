@@ -22,7 +22,8 @@ void find_size_class(std::vector<std::int64_t>& words, const Group& group) {
   }
 }
 
-void find_size_class(std::vector<std::int64_t>& words, const ReductionKernel& kernel, const ReductionSchedule& schedule) {
+void find_size_class(std::vector<std::int64_t>& words, const ReductionKernel& kernel,
+                     const ReductionSchedule& schedule) {
   if (schedule.size_class.empty()) return words.clear();
   find_size_class(words, kernel.group);
   words.insert(words.end(), schedule.size_class.begin(), schedule.size_class.end());
@@ -42,7 +43,8 @@ void rebind(Launch& launch, const Group& group) {
     switch (dependent.on) {
       case Dependent::On::extent: word = extent_along(group.domain, dependent.which); break;
       case Dependent::On::reciprocal: {
-        const auto [multiplier, shift] = IndexDivisor::reciprocal(dependent.type, extent_along(group.domain, dependent.which));
+        const auto [multiplier, shift] =
+            IndexDivisor::reciprocal(dependent.type, extent_along(group.domain, dependent.which));
         word = multiplier;
         launch.bindings[dependent.slot + 1].word = shift;
         break;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "lower/flexible.hpp"
 #include "lower/grid/schedules.hpp"
 #include "lower/patterns/matmul.hpp"
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
-#include "lower/flexible.hpp"
 
 namespace offhand::lower {
 namespace {
@@ -65,10 +65,11 @@ Program lower(const graph::Snapshot& snapshot, const Group& group, const ir::Tar
       if (flexible) find_size_class(size_class(), group);
       break;
     case graph::Kind::reduce:
-      for_each_stage(context, group, reduction_chooser(target), [&](const auto& kernel, const auto& schedule) {
-        schedule.write(context, kernel);
-        if (flexible) find_size_class(size_class(), kernel, schedule);
-      });
+      for_each_stage(context, group, reduction_chooser(target),
+                     [&](const auto& kernel, const auto& schedule) {
+                       schedule.write(context, kernel);
+                       if (flexible) find_size_class(size_class(), kernel, schedule);
+                     });
       break;
     case graph::Kind::sort: (on_grid ? grid::lower_sort : tasks::lower_sort)(context, group); break;
     case graph::Kind::histogram:

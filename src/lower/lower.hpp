@@ -7,10 +7,13 @@
 namespace offhand::lower {
 
 /// Picks the group's schedule for the target and writes its kernels.
-Program lower(const graph::Snapshot& snapshot, const planning::Group& group, const ir::Target& target, bool flexible = false);
+Program lower(const graph::Snapshot& snapshot, const planning::Group& group, const ir::Target& target,
+              bool flexible = false);
 
-/// Gives a flexible program the arguments for its group's present sizes and offsets, if those are of its class.
-bool rebind(Program& program, const graph::Snapshot& snapshot, const planning::Group& group, const ir::Target& target);
+/// Gives a flexible program the arguments for its group's present sizes and offsets, if those are of its
+/// class.
+bool rebind(Program& program, const graph::Snapshot& snapshot, const planning::Group& group,
+            const ir::Target& target);
 
 /// The costs of the code that `lower` writes.
 class TargetCosts final : public planning::CostModel {

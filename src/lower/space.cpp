@@ -35,7 +35,8 @@ ir::Value IndexDivisor::quotient(ir::Value index) const {
   return (ir::binary(ir::Code::multiply_high, bits + bits, multiplier_) >> shift_).to(index.type());
 }
 
-Axes::Axes(const Shape& domain, std::span<const int> order, std::span<const graph::Layout* const> layouts, bool may_merge)
+Axes::Axes(const Shape& domain, std::span<const int> order, std::span<const graph::Layout* const> layouts,
+           bool may_merge)
     : strides(layouts.size()), layouts(layouts.begin(), layouts.end()) {
   for (const int axis : order) {
     if (domain[axis] == 1) continue;
@@ -66,7 +67,7 @@ Axes Axes::without(std::size_t axis) const {
   };
   Axes rest = *this;
   rest.extents = drop(extents);
- rest.masks = drop(masks);
+  rest.masks = drop(masks);
   for (graph::Strides& list : rest.strides) list = drop(list);
   return rest;
 }
@@ -74,12 +75,14 @@ Axes Axes::without(std::size_t axis) const {
 Axes Axes::only(std::size_t axis) const {
   Axes single = *this;
   single.extents = {extents[axis]};
- single.masks = {masks[axis]};
+  single.masks = {masks[axis]};
   for (graph::Strides& list : single.strides) list = {list[axis]};
   return single;
 }
 
-std::uint64_t Axes::mask() const { return std::reduce(masks.begin(), masks.end(), std::int64_t{0}, std::bit_or{}); }
+std::uint64_t Axes::mask() const {
+  return std::reduce(masks.begin(), masks.end(), std::int64_t{0}, std::bit_or{});
+}
 
 bool Axes::steps_by(int access, std::int64_t step, bool outer_only) const {
   const graph::Strides& list = strides[access];
@@ -105,8 +108,11 @@ Point operator+(const Point& left, const Point& right) {
 }
 
 Space::Space(Writer& writer, DType index_type, Axes axes, std::int64_t literal_unit)
-    : Axes(std::move(axes)), count_(writer.argument(index_type, size(), Dependent::On::extent, mask())), steps_(strides.size()) {
-  for (std::size_t axis = 1; axis < rank(); ++axis) divisors_.emplace_back(writer, index_type, extents[axis], masks[axis]);
+    : Axes(std::move(axes)),
+      count_(writer.argument(index_type, size(), Dependent::On::extent, mask())),
+      steps_(strides.size()) {
+  for (std::size_t axis = 1; axis < rank(); ++axis)
+    divisors_.emplace_back(writer, index_type, extents[axis], masks[axis]);
   const bool is_exact = !writer.context.is_flexible;
   const graph::Strides flat = graph::row_major(extents).strides;
   for (std::size_t access = 0; access < strides.size(); ++access) {
@@ -114,11 +120,13 @@ Space::Space(Writer& writer, DType index_type, Axes axes, std::int64_t literal_u
     if (twin_[access] != access || (strides[access] == flat && (is_exact || rank() <= 1))) continue;
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       const std::int64_t stride = strides[access][axis];
-      const bool fixed = (stride >= -1 && stride <= 1) ||
-                         (is_exact && (stride == literal_unit || std::ranges::count(literal_strides, stride) > 0));
+      const bool fixed =
+          (stride >= -1 && stride <= 1) ||
+          (is_exact && (stride == literal_unit || std::ranges::count(literal_strides, stride) > 0));
       const int own = std::countr_zero(static_cast<std::uint64_t>(masks[axis]));
-      steps_[access].push_back(fixed ? writer.literal(index_type, stride)
-                                     : writer.argument(index_type, stride, Dependent::On::stride, own, layouts[access]));
+      steps_[access].push_back(
+          fixed ? writer.literal(index_type, stride)
+                : writer.argument(index_type, stride, Dependent::On::stride, own, layouts[access]));
     }
   }
 }

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "lower/writer.hpp"
 #include <array>
+#include "lower/writer.hpp"
 
 namespace offhand::lower {
 
@@ -31,7 +31,8 @@ class IndexDivisor {
 /// Some axes of a domain, as few as the layouts of its accesses allow. An access is a number into those.
 struct Axes {
   /// Takes the axes in `order`, outermost first.
-  Axes(const Shape& domain, std::span<const int> order, std::span<const graph::Layout* const> layouts, bool may_merge = true);
+  Axes(const Shape& domain, std::span<const int> order, std::span<const graph::Layout* const> layouts,
+       bool may_merge = true);
 
   std::size_t rank() const { return extents.size(); }
   std::int64_t size() const { return element_count(extents); }

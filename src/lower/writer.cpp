@@ -23,7 +23,9 @@ int Context::add_scratch(std::int64_t bytes) {
   return static_cast<int>(snapshot.values.size() + program.scratch_bytes.size()) - 1;
 }
 
-ir::Value Elements::part_index(ir::Value index, int part) const { return (index + skip) * part_count(dtype) + part; }
+ir::Value Elements::part_index(ir::Value index, int part) const {
+  return (index + skip) * part_count(dtype) + part;
+}
 
 Number Elements::load(ir::Value index) const {
   Number number{dtype};
@@ -69,7 +71,8 @@ int Writer::bind(const Binding& binding) {
 
 ir::Value Writer::argument(DType type, std::int64_t value) { return parameter(type, bind({.word = value})); }
 
-ir::Value Writer::argument(DType type, std::int64_t value, Dependent::On on, std::uint64_t which, const graph::Layout* layout) {
+ir::Value Writer::argument(DType type, std::int64_t value, Dependent::On on, std::uint64_t which,
+                           const graph::Layout* layout) {
   depend({on, type, kernel().slots, which}, layout);
   return argument(type, value);
 }
@@ -81,8 +84,9 @@ void Writer::depend(Dependent dependent, const graph::Layout* layout) {
   const auto output = std::ranges::find_if(group.outputs, is_it);
   // Any other layout is a scratch buffer's, which is the same throughout the class.
   if (layout != nullptr && fused == group.fused_values.end() && output == group.outputs.end()) return;
-  dependent.layout = static_cast<int>(fused - group.fused_values.begin() +
-                                      (fused == group.fused_values.end() ? output - group.outputs.begin() : 0));
+  dependent.layout =
+      static_cast<int>(fused - group.fused_values.begin() +
+                       (fused == group.fused_values.end() ? output - group.outputs.begin() : 0));
   flexibility_.dependents.push_back(dependent);
 }
 
@@ -160,7 +164,8 @@ void Writer::launch(std::int64_t blocks, double work) {
                                  to_string(group.domain)));
   }
   flexibility_.work_per_point = work / static_cast<double>(element_count(group.domain));
-  context.program.launches.push_back({ir::eliminate_dead_code(finish()), blocks, work, std::move(bindings_), std::move(accesses_), std::move(flexibility_)});
+  context.program.launches.push_back({ir::eliminate_dead_code(finish()), blocks, work, std::move(bindings_),
+                                      std::move(accesses_), std::move(flexibility_)});
 }
 
 }  // namespace offhand::lower

@@ -71,7 +71,8 @@ class Writer : public ir::Builder {
   int bind(const Binding& binding);
   ir::Value argument(DType type, std::int64_t value);
   /// The same, for a number that a flexible launch works out anew.
-  ir::Value argument(DType type, std::int64_t value, Dependent::On on, std::uint64_t which, const graph::Layout* layout = nullptr);
+  ir::Value argument(DType type, std::int64_t value, Dependent::On on, std::uint64_t which,
+                     const graph::Layout* layout = nullptr);
   Number constant(const ConstantId& id, DType dtype);
   /// The first slot for `apply_with_divisor`.
   int divisor(const ConstantId& id);

@@ -31,12 +31,14 @@ bool only_moves(const Operation& operation) {
 
 bool is_short_axis(const Shape& shape, std::size_t axis) {
   const std::int64_t points = element_count(shape);
-  return shape[axis] > 1 && are_short_rows(points / shape[axis], shape[axis]) && points >= points_worth_unrolling;
+  return shape[axis] > 1 && are_short_rows(points / shape[axis], shape[axis]) &&
+         points >= points_worth_unrolling;
 }
 
 }  // namespace
 
-Analysis::Analysis(const Snapshot& snapshot, const CostModel& model, const Options& options, std::vector<int> same)
+Analysis::Analysis(const Snapshot& snapshot, const CostModel& model, const Options& options,
+                   std::vector<int> same)
     : snapshot(snapshot), model(model), options(options), same_(std::move(same)) {
   facts_.reserve(snapshot.operations.size());
   for (int operation = 0; operation < std::ssize(snapshot.operations); ++operation) study(operation);
@@ -61,10 +63,12 @@ void Analysis::study_operand(int operation, std::size_t which, Facts& facts) con
   const Operation& recorded = snapshot.operation(operation);
   const bool is_table = which >= recorded.inputs.size();
   const int source = source_of(operation, which);
-  const bool is_forwarded = source >= 0 && snapshot.operation(source).kind() == Kind::update && !options.plain &&
-                            graph::within(recorded.operand(which).layout, snapshot.operation(source).as<graph::Update>().region);
+  const bool is_forwarded =
+      source >= 0 && snapshot.operation(source).kind() == Kind::update && !options.plain &&
+      graph::within(recorded.operand(which).layout, snapshot.operation(source).as<graph::Update>().region);
   const bool loaded = source < 0 || !(is_local(source) || is_forwarded) || facts_[source].must_store;
-  if (is_table && (loaded || options.plain || recorded.kind() != Kind::map || !is_recomputable(source))) return;
+  if (is_table && (loaded || options.plain || recorded.kind() != Kind::map || !is_recomputable(source)))
+    return;
   facts.cost = std::min(facts.cost + (loaded ? load_cost : facts_[source].cost), loop_cost);
   if (!loaded) {
     facts.is_heavy = facts.is_heavy || facts_[source].is_heavy;
@@ -83,9 +87,11 @@ void Analysis::study(int operation) {
   const Operation& recorded = snapshot.operation(operation);
   Facts facts{.cost = only_moves(recorded) ? 1 : model.cost_of(recorded)};
   const trace::Function* function = recorded.function();
-  facts.is_heavy = recorded.can_fault() || recorded.has_effects() ||
-                   (function != nullptr && (function->loops() || function->body.size() > longest_light_function));
-  for (std::size_t which = 0; which < recorded.operand_count(); ++which) study_operand(operation, which, facts);
+  facts.is_heavy =
+      recorded.can_fault() || recorded.has_effects() ||
+      (function != nullptr && (function->loops() || function->body.size() > longest_light_function));
+  for (std::size_t which = 0; which < recorded.operand_count(); ++which)
+    study_operand(operation, which, facts);
 
   if (recorded.kind() == Kind::reduce) {
     const std::int64_t length = extent_along(recorded.domain, recorded.axes());
@@ -93,7 +99,8 @@ void Analysis::study(int operation) {
     facts.is_unrolled = !options.plain && !facts.is_heavy && are_short_rows(rows, length) &&
                         rows * length >= points_worth_unrolling;
     facts.follows_unrolled = facts.is_unrolled;
-    if (facts.is_unrolled) facts.cost = static_cast<int>(std::min<std::int64_t>(facts.cost * length, loop_cost - 1));
+    if (facts.is_unrolled)
+      facts.cost = static_cast<int>(std::min<std::int64_t>(facts.cost * length, loop_cost - 1));
     facts.reduction_behind = facts.is_unrolled ? -1 : operation;
   }
   facts.must_store = must_store(operation, facts);
@@ -135,11 +142,14 @@ int Analysis::find_component_axis(int operation) const {
       if (producer.kind() == Kind::update) {
         if (!behind.must_store && is_parted_by_writes(source, layout, axis)) return static_cast<int>(axis);
         if (behind.must_store || !(layout == producer.as<graph::Update>().region)) continue;
-        if (facts_[source_of(source, 0)].component_axis == static_cast<int>(axis)) return static_cast<int>(axis);
+        if (facts_[source_of(source, 0)].component_axis == static_cast<int>(axis))
+          return static_cast<int>(axis);
       } else if (layout.strides[axis] == 0) {
-        const bool is_one_for_each_row = element_count(domain_of(source)) == layout.size() / layout.shape[axis];
+        const bool is_one_for_each_row =
+            element_count(domain_of(source)) == layout.size() / layout.shape[axis];
         if (behind.follows_unrolled && is_one_for_each_row) return static_cast<int>(axis);
-      } else if (behind.component_axis == static_cast<int>(axis) && layout == graph::row_major(producer.domain)) {
+      } else if (behind.component_axis == static_cast<int>(axis) &&
+                 layout == graph::row_major(producer.domain)) {
         return static_cast<int>(axis);
       }
     }
@@ -160,19 +170,23 @@ int Analysis::component_axis_of(const Layout& part, int source) const {
 
 void Analysis::measure_coverage() {
   const auto is_large_write = [&](int operation) {
-    const auto* update = operation < 0 ? nullptr : std::get_if<graph::Update>(&snapshot.operation(operation).attributes);
+    const auto* update =
+        operation < 0 ? nullptr : std::get_if<graph::Update>(&snapshot.operation(operation).attributes);
     return update != nullptr && !update->is_minor();
   };
   const auto large_write_before = [&](int operation) {
     const int before = snapshot.version_before(operation);
-    return before >= 0 && is_large_write(snapshot.values[before].operation) ? snapshot.values[before].operation : -1;
+    return before >= 0 && is_large_write(snapshot.values[before].operation)
+               ? snapshot.values[before].operation
+               : -1;
   };
   const auto count = static_cast<int>(facts_.size());
   for (int operation = 0; snapshot.updates > 0 && operation < count; ++operation) {
     if (!is_large_write(operation)) continue;
     const auto& update = snapshot.operation(operation).as<graph::Update>();
     const int before = large_write_before(operation);
-    facts_[operation].coverage = std::min(update.size, update.region.size() + (before < 0 ? 0 : facts_[before].coverage));
+    facts_[operation].coverage =
+        std::min(update.size, update.region.size() + (before < 0 ? 0 : facts_[before].coverage));
   }
   for (int operation = count; snapshot.updates > 0 && operation-- > 0;) {
     if (!is_large_write(operation) || large_write_before(operation) < 0) continue;
@@ -195,7 +209,8 @@ std::optional<std::vector<Layout>> Analysis::input_layouts(int operation, const 
   const std::size_t members = layouts.size();
   for (std::size_t axis = recorded.domain.size(); axis-- > 0;) {
     const std::size_t inner = layouts.size();
-    for (std::int64_t position = 1; (recorded.axes() >> axis & 1) != 0 && position < recorded.domain[axis]; ++position) {
+    for (std::int64_t position = 1; (recorded.axes() >> axis & 1) != 0 && position < recorded.domain[axis];
+         ++position) {
       for (std::size_t at = 0; at < inner; ++at) {
         layouts.push_back(layouts[at]);
         layouts.back().offset += position * recorded.inputs[at % members].layout.strides[axis];

@@ -30,12 +30,15 @@ class Analysis {
   };
 
   /// `same` is what `find_common_subexpressions` gives.
-  Analysis(const graph::Snapshot& snapshot, const CostModel& model, const Options& options, std::vector<int> same);
+  Analysis(const graph::Snapshot& snapshot, const CostModel& model, const Options& options,
+           std::vector<int> same);
 
   const Facts& operator[](int operation) const { return facts_[operation]; }
   /// As the snapshot's, but for common subexpressions.
   int operand(int operation, std::size_t which) const { return same_[snapshot.input(operation, which)]; }
-  int source_of(int operation, std::size_t which) const { return snapshot.values[operand(operation, which)].operation; }
+  int source_of(int operation, std::size_t which) const {
+    return snapshot.values[operand(operation, which)].operation;
+  }
 
   /// Whether each element comes from a few of its operands', so that any reader can compute it.
   bool is_local(int operation) const;
@@ -43,8 +46,8 @@ class Analysis {
   bool is_recomputable(int operation) const;
   /// The shape that a group for it runs over.
   Shape domain_of(int operation) const;
-  /// The layouts of its inputs when it is computed at `layout`, if strides can express them. An unrolled reduction
-  /// has all its inputs for each point of a row.
+  /// The layouts of its inputs when it is computed at `layout`, if strides can express them. An unrolled
+  /// reduction has all its inputs for each point of a row.
   std::optional<std::vector<graph::Layout>> input_layouts(int operation, const graph::Layout& layout) const;
   /// For a part of a write's region, whose values come from this operation.
   int component_axis_of(const graph::Layout& part, int source) const;

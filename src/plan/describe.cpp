@@ -1,20 +1,22 @@
 #include <fmt/format.h>
 
-#include "plan/plan.hpp"
 #include <algorithm>
+#include "plan/plan.hpp"
 
 namespace offhand::planning {
 
 namespace {
 
-void list_work(const graph::Snapshot& snapshot, const Group& group, std::vector<int>& operations, int& loads) {
+void list_work(const graph::Snapshot& snapshot, const Group& group, std::vector<int>& operations,
+               int& loads) {
   for (const Group& table : group.tables) list_work(snapshot, table, operations, loads);
   for (const FusedValue& fused : group.fused_values) {
     loads += fused.operation < 0 ? 1 : 0;
     if (fused.operation < 0 || fused.leader >= 0) continue;
     const graph::Operation& operation = snapshot.operation(fused.operation);
     if (operation.kind() == graph::Kind::update) continue;
-    loads += static_cast<int>(fused.tables.empty() ? std::ssize(operation.indexed) : std::ranges::count(fused.tables, -1));
+    loads += static_cast<int>(fused.tables.empty() ? std::ssize(operation.indexed)
+                                                   : std::ranges::count(fused.tables, -1));
     if (operation.kind() == graph::Kind::constant && group.fused_values.size() > 1) continue;
     if (std::ranges::count(operations, fused.operation) == 0) operations.push_back(fused.operation);
   }

@@ -14,10 +14,11 @@ struct FusedValue {
   graph::Layout layout;
   int operation = -1;       ///< computes it here; -1 if it is loaded
   std::vector<int> inputs;  ///< fused values. A reduction's are those that it combines
-  int leader = -1;  ///< the fused value that computes this one too, as another result of its operation
+  int leader = -1;        ///< the fused value that computes this one too, as another result of its operation
   bool combines = false;  ///< it is the result of a whole row. An unrolled reduction has its points as inputs
   bool per_point = false;  ///< it is needed at each point, not just once for each row
-  std::vector<int> tables;  ///< if there are any, for each indexed operand: which of the group's, or -1 to load it
+  std::vector<int>
+      tables;  ///< if there are any, for each indexed operand: which of the group's, or -1 to load it
 };
 
 struct Output {

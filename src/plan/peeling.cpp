@@ -22,7 +22,9 @@ struct Box {
 };
 
 const std::vector<Window>* windows_of(const Snapshot& snapshot, const FusedValue& fused) {
-  const auto* map = fused.operation < 0 ? nullptr : std::get_if<graph::Map>(&snapshot.operation(fused.operation).attributes);
+  const auto* map = fused.operation < 0
+                        ? nullptr
+                        : std::get_if<graph::Map>(&snapshot.operation(fused.operation).attributes);
   return map != nullptr ? map->windows.get() : nullptr;
 }
 
@@ -30,7 +32,8 @@ const std::vector<Window>* windows_of(const Snapshot& snapshot, const FusedValue
 std::optional<Box> clip(Box box, const Group& group, const FusedValue& fused, const Window& window) {
   for (std::size_t own = 0; own < window.shape.size(); ++own) {
     const Layout& coordinate = group.fused_values[fused.inputs[own]].layout;
-    const std::int64_t lowest = window.corner[own] - coordinate.offset, highest = lowest + window.shape[own] - 1;
+    const std::int64_t lowest = window.corner[own] - coordinate.offset,
+                       highest = lowest + window.shape[own] - 1;
     const graph::Reach reach = graph::reach_of(graph::narrow(coordinate, box.corner, box.shape));
     if (reach.begin >= window.corner[own] && reach.end <= window.corner[own] + window.shape[own]) continue;
 
@@ -43,7 +46,8 @@ std::optional<Box> clip(Box box, const Group& group, const FusedValue& fused, co
     if (!moving) return std::nullopt;
     const std::int64_t stride = coordinate.strides[*moving], step = std::abs(stride);
     const std::int64_t from = stride > 0 ? lowest : -highest, to = stride > 0 ? highest : -lowest;
-    const std::int64_t begin = std::max(box.corner[*moving], ceil_divide(std::max<std::int64_t>(from, 0), step));
+    const std::int64_t begin =
+        std::max(box.corner[*moving], ceil_divide(std::max<std::int64_t>(from, 0), step));
     const std::int64_t end = std::min(box.corner[*moving] + box.shape[*moving], to < 0 ? 0 : to / step + 1);
     if (begin >= end) return std::nullopt;
     box.corner[*moving] = begin;
@@ -61,7 +65,8 @@ Group with_layouts(Group group, const Shape& domain, Change change) {
 }
 
 Group narrowed(const Group& group, const Box& box) {
-  return with_layouts(group, box.shape, [&](const Layout& layout) { return graph::narrow(layout, box.corner, box.shape); });
+  return with_layouts(group, box.shape,
+                      [&](const Layout& layout) { return graph::narrow(layout, box.corner, box.shape); });
 }
 
 /// The two slabs at the ends of an axis as one group, so that they share their code.
@@ -108,26 +113,30 @@ void drop_unused(Group& group) {
 
 class Peeler {
  public:
-  Peeler(const Snapshot& snapshot, const std::vector<int>& buffer_of) : snapshot_(snapshot), buffer_of_(buffer_of) {}
+  Peeler(const Snapshot& snapshot, const std::vector<int>& buffer_of)
+      : snapshot_(snapshot), buffer_of_(buffer_of) {}
 
   void add(Group group) {
     const std::int64_t points = element_count(group.domain);
     const bool is_large = points * std::ssize(group.outputs) >= fewest_points && groups.size() < most_groups;
     Box box{Shape(std::vector<std::int64_t>(group.domain.size())), group.domain};
     std::vector<const Window*> chosen(group.fused_values.size());
-    for (std::size_t at = 0; is_large && at < chosen.size(); ++at) chosen[at] = choose(group, group.fused_values[at], box);
+    for (std::size_t at = 0; is_large && at < chosen.size(); ++at)
+      chosen[at] = choose(group, group.fused_values[at], box);
     if (std::ranges::count(chosen, nullptr) == std::ssize(chosen)) return groups.push_back(std::move(group));
 
     std::vector<Group> slabs;
     Box left{Shape(std::vector<std::int64_t>(group.domain.size())), group.domain};
     for (std::size_t axis = 0; axis < group.domain.size(); ++axis) {
-      const std::int64_t extent = group.domain[axis], low = box.corner[axis], high = extent - low - box.shape[axis];
+      const std::int64_t extent = group.domain[axis], low = box.corner[axis],
+                         high = extent - low - box.shape[axis];
       const auto slab = [&](std::int64_t begin, std::int64_t count) {
         left.corner[axis] = begin;
         left.shape[axis] = count;
         return narrowed(group, left);
       };
-      if (const std::int64_t thickness = std::max(low, high); low > 0 && high > 0 && thickness <= extent / 16) {
+      if (const std::int64_t thickness = std::max(low, high);
+          low > 0 && high > 0 && thickness <= extent / 16) {
         slabs.push_back(with_opposite(slab(0, thickness), axis, extent - thickness));
         box.corner[axis] = thickness;
         box.shape[axis] = extent - 2 * thickness;
@@ -185,7 +194,8 @@ class Peeler {
         Layout layout{group.domain, std::vector<std::int64_t>(group.domain.size()), table.offset};
         for (std::size_t own = 0; own < table.shape.size(); ++own) {
           const Layout& coordinate = result[fused.inputs[own]].layout;
-          layout.offset += (coordinate.offset - window.corner[own] + window.table_corner[own]) * table.strides[own];
+          layout.offset +=
+              (coordinate.offset - window.corner[own] + window.table_corner[own]) * table.strides[own];
           for (std::size_t axis = 0; axis < group.domain.size(); ++axis)
             layout.strides[axis] += coordinate.strides[axis] * table.strides[own];
         }
@@ -223,10 +233,12 @@ class Peeler {
 
 std::vector<Group> peel(const Snapshot& snapshot, const std::vector<int>& buffer_of, Group group) {
   const auto runs_once = [&](const FusedValue& fused) {
-    return fused.operation >= 0 && (snapshot.operation(fused.operation).loops() || snapshot.operation(fused.operation).can_fault());
+    return fused.operation >= 0 &&
+           (snapshot.operation(fused.operation).loops() || snapshot.operation(fused.operation).can_fault());
   };
   Peeler peeler(snapshot, buffer_of);
-  if (group.kind != graph::Kind::elementwise || group.effects >= 0 || std::ranges::any_of(group.fused_values, runs_once)) {
+  if (group.kind != graph::Kind::elementwise || group.effects >= 0 ||
+      std::ranges::any_of(group.fused_values, runs_once)) {
     peeler.groups.push_back(std::move(group));
   } else {
     peeler.add(std::move(group));

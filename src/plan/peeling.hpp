@@ -1,5 +1,6 @@
-// Loop peeling. Away from its edges a roll, a pad or a join is only a view, so a large group is cut into boxes
-// that load along layouts, with every schedule open to them, and thin slabs that still work out their indices.
+// Loop peeling. Away from its edges a roll, a pad or a join is only a view, so a large group is cut into
+// boxes that load along layouts, with every schedule open to them, and thin slabs that still work out their
+// indices.
 #pragma once
 
 #include <vector>

@@ -10,7 +10,8 @@
 namespace offhand::planning {
 
 struct Options {
-  /// Nothing but fusion along layouts and writes in place, so that the groups can be rebound or cut in pieces.
+  /// Nothing but fusion along layouts and writes in place, so that the groups can be rebound or cut in
+  /// pieces.
   bool plain = false;
   /// Whether plain numbers that are equal now may be taken to stay so.
   bool trusts_numbers = true;

@@ -21,7 +21,8 @@ std::uint64_t hash_of(const Snapshot& snapshot, int at, bool by_shape) {
   // A constant is always one, but any other operand of the first round may be stored already.
   for (std::size_t which = 0; which < operation.inputs.size(); ++which) {
     const int source = snapshot.values[snapshot.input(at, which)].operation;
-    mix(source >= 0 && snapshot.operation(source).domain.empty() && is_generator(snapshot.operation(source).kind()));
+    mix(source >= 0 && snapshot.operation(source).domain.empty() &&
+        is_generator(snapshot.operation(source).kind()));
   }
   return hash ^ hash >> 32;
 }
@@ -40,21 +41,24 @@ Run longest_run(const std::vector<std::uint64_t>& hashes) {
     int begin = (count - period) / 2, end = begin;
     while (end + period < count && hashes[end] == hashes[end + period]) ++end;
     while (begin > 0 && hashes[begin - 1] == hashes[begin - 1 + period]) --begin;
-    if (end - begin >= period && end + period - begin > best.end - best.begin) best = {begin, end + period, period};
+    if (end - begin >= period && end + period - begin > best.end - best.begin)
+      best = {begin, end + period, period};
   }
   return best;
 }
 
 }  // namespace
 
-std::optional<Recurrence> Recurrence::find(const Snapshot& snapshot, bool by_shape, std::uint64_t marked, bool from_end) {
+std::optional<Recurrence> Recurrence::find(const Snapshot& snapshot, bool by_shape, std::uint64_t marked,
+                                           bool from_end) {
   Recurrence found;
   found.snapshot_ = &snapshot;
   std::vector<int>& sequence = found.sequence_;
   for (int at = 0; at < std::ssize(snapshot.operations); ++at) {
     if (snapshot.operations[at].serial != 0) sequence.push_back(at);
   }
-  if (snapshot.updates == 0) std::ranges::sort(sequence, {}, [&](int at) { return snapshot.operations[at].serial; });
+  if (snapshot.updates == 0)
+    std::ranges::sort(sequence, {}, [&](int at) { return snapshot.operations[at].serial; });
   const auto count = static_cast<int>(sequence.size());
   std::vector<std::uint64_t> hashes(count);
   std::ranges::transform(sequence, hashes.begin(), [&](int at) { return hash_of(snapshot, at, by_shape); });
@@ -83,14 +87,16 @@ std::optional<Recurrence> Recurrence::find(const Snapshot& snapshot, bool by_sha
   // A rolling hash of each rotation of the round.
   const int period = run.period;
   std::uint64_t rotation = 0, power = 1;
-  for (int at = 0; at < period; ++at, power *= multiplier) rotation = rotation * multiplier + hashes[run.begin + at];
+  for (int at = 0; at < period; ++at, power *= multiplier)
+    rotation = rotation * multiplier + hashes[run.begin + at];
   const int in_step = from_end ? (run.end - run.begin) % period : 0;
   const int middle = run.begin + ((run.end - run.begin) / period - 1) / 2 * period;
   // With few rounds, much of what crosses a cut is read only by rounds that are still to come.
   const bool trusts_crossing = (run.end - run.begin) / period >= 5;
   std::tuple<double, bool, bool> least;
   for (int shift = 0; shift < period; ++shift) {
-    const std::tuple own(trusts_crossing ? crossing[middle + (shift == 0 ? period : shift)] : 0, rotation != marked, shift != in_step);
+    const std::tuple own(trusts_crossing ? crossing[middle + (shift == 0 ? period : shift)] : 0,
+                         rotation != marked, shift != in_step);
     if (shift == 0 || own < least) {
       least = own;
       found.first_ = run.begin + shift;
@@ -115,11 +121,13 @@ std::vector<int> Recurrence::values_after(int finished, int count) const {
   std::vector<int> values;
   for (int place = count == 0 ? 0 : cut - count * period_; place < cut; ++place) {
     // Nothing here reads the last round's state, but the next round will.
-    const bool is_state = finished == rounds && rounds > 1 && place >= cut - period_ && last_read_[place - period_] >= cut - period_;
+    const bool is_state = finished == rounds && rounds > 1 && place >= cut - period_ &&
+                          last_read_[place - period_] >= cut - period_;
     const Snapshot::Entry& entry = snapshot_->operations[sequence_[place]];
     for (int value = entry.first_value; value < entry.first_value + entry.value_count; ++value) {
       const graph::Node* node = snapshot_->values[value].node;
-      if (node != nullptr && (last_read_[place] >= cut || (is_state && node->handles > 0))) values.push_back(value);
+      if (node != nullptr && (last_read_[place] >= cut || (is_state && node->handles > 0)))
+        values.push_back(value);
     }
   }
   return values;

@@ -1,4 +1,5 @@
-// Finds the user's loop in the order of the pending operations, so that the graph can be cut where its kernels recur.
+// Finds the user's loop in the order of the pending operations, so that the graph can be cut where its
+// kernels recur.
 #pragma once
 
 #include <optional>
@@ -11,15 +12,16 @@ namespace offhand::planning {
 class Recurrence {
  public:
   /// With `by_shape`, each round must have the shapes of the last. Offsets and numbers never count.
-  /// `marked` is a phase to keep if it is this loop's. Otherwise the rounds end where the least data crosses, and
-  /// among equals, in step with the end of the loop or else with its start.
-  static std::optional<Recurrence> find(const graph::Snapshot& snapshot, bool by_shape, std::uint64_t marked, bool from_end);
+  /// `marked` is a phase to keep if it is this loop's. Otherwise the rounds end where the least data crosses,
+  /// and among equals, in step with the end of the loop or else with its start.
+  static std::optional<Recurrence> find(const graph::Snapshot& snapshot, bool by_shape, std::uint64_t marked,
+                                        bool from_end);
 
   /// What later work needs of the `count` rounds that make `finished`; or with none, of the prologue.
   std::vector<int> values_after(int finished, int count) const;
 
   int rounds = 0;
-  int weight = 0;  ///< of one round
+  int weight = 0;       ///< of one round
   bool writes = false;  ///< to a part of an array
   bool has_prologue = false;
   std::uint64_t phase = 0;

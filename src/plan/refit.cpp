@@ -17,7 +17,8 @@ constexpr std::int64_t most_points = 1 << 23;
 
 class Fitter {
  public:
-  Fitter(const Snapshot& snapshot, Group& group, std::vector<bool>& fitted) : snapshot_(snapshot), group_(group), fitted_(fitted) {}
+  Fitter(const Snapshot& snapshot, Group& group, std::vector<bool>& fitted)
+      : snapshot_(snapshot), group_(group), fitted_(fitted) {}
 
   bool run() {
     group_.domain = snapshot_.operation(group_.shaped_by).domain;
@@ -53,7 +54,8 @@ class Fitter {
     const std::int64_t count = output.per_row ? extent_along(group_.domain, ~group_.axes) : numbers.size();
     if (snapshot_.values[group_.fused_values[output.fused].value].node->size != count) return false;
     std::optional<Layout> place = numbers;
-    if (output.update >= 0) place = graph::compose(numbers, snapshot_.operation(output.update).as<graph::Update>().region);
+    if (output.update >= 0)
+      place = graph::compose(numbers, snapshot_.operation(output.update).as<graph::Update>().region);
     if (place) output.layout = std::move(*place);
     return place && give(output.fused, numbers);
   }
@@ -74,14 +76,17 @@ class Fitter {
   std::vector<bool>& fitted_;
 };
 
-/// With one write, whatever loads its array in a later group wants the new version, as the plan has ordered it.
-bool is_safe_in_place(const Snapshot& snapshot, std::span<const int> buffer_of, const Group& group, const Output& output) {
+/// With one write, whatever loads its array in a later group wants the new version, as the plan has ordered
+/// it.
+bool is_safe_in_place(const Snapshot& snapshot, std::span<const int> buffer_of, const Group& group,
+                      const Output& output) {
   const auto& write = snapshot.operation(output.update).as<graph::Update>();
   const int before = snapshot.version_before(output.update);
   if (before >= 0 && buffer_of[before] != output.value) return write.region.size() == write.size;
-  
+
   return std::ranges::none_of(group.fused_values, [&](const FusedValue& fused) {
-    if (fused.operation >= 0 || fused.value != output.value || !graph::overlap(fused.layout, output.layout)) return false;
+    if (fused.operation >= 0 || fused.value != output.value || !graph::overlap(fused.layout, output.layout))
+      return false;
     return !(fused.layout == output.layout) || (output.per_row && fused.per_point);
   });
 }
@@ -92,9 +97,10 @@ bool can_refit(const Snapshot& snapshot) {
   const auto is_simple = [&](const Snapshot::Entry& entry) {
     const Operation& operation = *entry.operation;
     if (element_count(operation.domain) > most_points) return false;
-    if (operation.kind() == Kind::update) return operation.indexed.empty() || !operation.indexed[0].node->producer;
-    return !runs_alone(operation.kind()) && operation.indexed.empty() && !operation.can_fault() && !operation.loops() &&
-           !operation.has_effects();
+    if (operation.kind() == Kind::update)
+      return operation.indexed.empty() || !operation.indexed[0].node->producer;
+    return !runs_alone(operation.kind()) && operation.indexed.empty() && !operation.can_fault() &&
+           !operation.loops() && !operation.has_effects();
   };
   const auto is_small = [](const Snapshot::Value& value) {
     return !value.kept && (value.node == nullptr || value.node->size <= largest_array);

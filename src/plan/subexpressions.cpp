@@ -63,8 +63,11 @@ std::vector<int> find_common_subexpressions(const Snapshot& snapshot, const Cost
   for (int at = 0; at < std::ssize(snapshot.operations); ++at) {
     const Operation& operation = snapshot.operation(at);
     const Snapshot::Entry& own = snapshot.operations[at];
-    const auto is_written = [](const Snapshot::Value& value) { return value.node != nullptr && value.node->successor != nullptr; };
-    if (std::ranges::any_of(std::span(snapshot.values).subspan(own.first_value, own.value_count), is_written) ||
+    const auto is_written = [](const Snapshot::Value& value) {
+      return value.node != nullptr && value.node->successor != nullptr;
+    };
+    if (std::ranges::any_of(std::span(snapshot.values).subspan(own.first_value, own.value_count),
+                            is_written) ||
         operation.kind() == graph::Kind::update || operation.can_fault() || operation.has_effects() ||
         (!options.trusts_numbers && has_numbers(operation)))
       continue;
@@ -81,8 +84,10 @@ std::vector<int> find_common_subexpressions(const Snapshot& snapshot, const Cost
     for (int result = 0; result < own.value_count; ++result) {
       const Snapshot::Value& value = snapshot.values[own.first_value + result];
       numbers[own.first_value + result] = first + result;
-      const bool is_needed_itself = value.wanted || (value.outlives && !is_pointwise(operation.kind())) || value.reused;
-      shares = shares && !is_needed_itself && (value.node == nullptr || snapshot.values[first + result].node != nullptr);
+      const bool is_needed_itself =
+          value.wanted || (value.outlives && !is_pointwise(operation.kind())) || value.reused;
+      shares = shares && !is_needed_itself &&
+               (value.node == nullptr || snapshot.values[first + result].node != nullptr);
     }
     for (int result = 0; shares && result < own.value_count; ++result) {
       if (snapshot.values[own.first_value + result].node != nullptr)

@@ -1,5 +1,5 @@
-// Common subexpressions, by value numbering. A kernel's own passes share cheap arithmetic, so only costly work
-// is worth the risk that two numbers are equal by chance.
+// Common subexpressions, by value numbering. A kernel's own passes share cheap arithmetic, so only costly
+// work is worth the risk that two numbers are equal by chance.
 #pragma once
 
 #include "plan/plan.hpp"

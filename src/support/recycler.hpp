@@ -48,7 +48,9 @@ class FreeLists {
     bool opened;
   };
 
-  static constexpr std::size_t class_of(std::size_t bytes) { return bytes <= step ? 1 : (bytes + step - 1) / step; }
+  static constexpr std::size_t class_of(std::size_t bytes) {
+    return bytes <= step ? 1 : (bytes + step - 1) / step;
+  }
   static constexpr std::size_t rounded(std::size_t bytes) { return class_of(bytes) * step; }
 
   /// Whether it has just made room, which it does once for a thread.
@@ -83,9 +85,8 @@ struct Recycler {
 
   /// Leaves out the zeroing that `T()` would do before it ran the members' own initialisers.
   template <class Object>
-  requires std::is_class_v<Object> void construct(Object* place) {
-    new (place) Object;
-  }
+  requires std::is_class_v<Object>
+  void construct(Object* place) { new (place) Object; }
 
   bool operator==(const Recycler&) const = default;
 };

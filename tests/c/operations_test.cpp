@@ -85,9 +85,9 @@ TEST_F(Operations, FuseAndUpdateInOneKernel) {
   perform("assign", {out, more});
   perform("add", {out, v, key("out", out)});
   EXPECT_EQ(offhand::stats().kernels_launched - before, 1);
- perform("eval", {squares, more});
+  perform("eval", {squares, more});
   EXPECT_EQ(offhand::stats().kernels_launched - before, 2);
- EXPECT_EQ(elements(out), (Reals{13, 3, 13, 1}));
+  EXPECT_EQ(elements(out), (Reals{13, 3, 13, 1}));
   perform("subtract", {20, out, key("out", out)});
   EXPECT_EQ(elements(out), (Reals{7, 17, 7, 19}));
   perform("greater", {out, 10, key("out", out)});

@@ -10,13 +10,15 @@ void FaultFlow::begin(const Plan& plan, const Snapshot& snapshot, bool may_be_st
   snapshot_ = &snapshot;
   const std::size_t operations = snapshot.operations.size();
   int records = 0;
-  for (const Step& step : plan.steps) records += static_cast<int>(step.faulting.size()) + (may_be_stopped && step.is_unbounded ? 1 : 0);
+  for (const Step& step : plan.steps)
+    records += static_cast<int>(step.faulting.size()) + (may_be_stopped && step.is_unbounded ? 1 : 0);
   faults_.reserve(records);
 
   std::vector<FaultTokenPtr> stops_of(operations);
   std::vector<bool> can_fault(operations);
   for (const Step& step : plan.steps) {
-    const FaultTokenPtr& stop = stops_.emplace_back(may_be_stopped && step.is_unbounded ? faults_.issue_for_stop() : nullptr);
+    const FaultTokenPtr& stop =
+        stops_.emplace_back(may_be_stopped && step.is_unbounded ? faults_.issue_for_stop() : nullptr);
     for (std::size_t at = 0; stop && at < step.operations.size(); ++at)
       stops_of[step.operations[at]] = faults_.join(stops_of[step.operations[at]], stop);
     for (const int operation : step.faulting) can_fault[operation] = true;
@@ -25,8 +27,10 @@ void FaultFlow::begin(const Plan& plan, const Snapshot& snapshot, bool may_be_st
   first_write_.assign(operations, -1);
   for (auto at = static_cast<int>(operations); snapshot.updates > 0 && at-- > 0;) {
     if (snapshot.operation(at).kind() == graph::Kind::update) first_write_[at] = at;
-    for (std::size_t which = 0; first_write_[at] >= 0 && which < snapshot.operation(at).operand_count(); ++which) {
-      if (const int source = snapshot.values[snapshot.input(at, which)].operation; source >= 0) first_write_[source] = first_write_[at];
+    for (std::size_t which = 0; first_write_[at] >= 0 && which < snapshot.operation(at).operand_count();
+         ++which) {
+      if (const int source = snapshot.values[snapshot.input(at, which)].operation; source >= 0)
+        first_write_[source] = first_write_[at];
     }
   }
 
@@ -36,7 +40,8 @@ void FaultFlow::begin(const Plan& plan, const Snapshot& snapshot, bool may_be_st
     written_.push_back(value.node != nullptr ? value.node->written_by : nullptr);
   }
   for (int at = 0; at < std::ssize(own_); ++at)
-    snapshot.operation(at).kind() == graph::Kind::update ? follow_write(at, stops_of[at]) : follow(at, stops_of[at], can_fault[at]);
+    snapshot.operation(at).kind() == graph::Kind::update ? follow_write(at, stops_of[at])
+                                                         : follow(at, stops_of[at], can_fault[at]);
 }
 
 void FaultFlow::follow(int operation, const FaultTokenPtr& stop, bool can_fault) {
@@ -99,7 +104,8 @@ void FaultFlow::mark(int value, graph::Node& node) {
   // Those that were recorded while the write was pending could not inherit its faults then.
   for (const std::weak_ptr<graph::Node>& link : node.readers) {
     const std::shared_ptr<graph::Node> reader = link.lock();
-    if (reader && reader->producer && !reader->is_update()) reader->made_by = faults_.join(reader->made_by, node.written_by);
+    if (reader && reader->producer && !reader->is_update())
+      reader->made_by = faults_.join(reader->made_by, node.written_by);
   }
 }
 

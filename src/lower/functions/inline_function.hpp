@@ -21,7 +21,9 @@ struct FusedTables {
   std::span<const Group> groups;
   std::span<const int> numbers;
 
-  const Group* find(int table) const { return numbers.empty() || numbers[table] < 0 ? nullptr : &groups[numbers[table]]; }
+  const Group* find(int table) const {
+    return numbers.empty() || numbers[table] < 0 ? nullptr : &groups[numbers[table]];
+  }
 };
 
 /// A reduction's or a scan's operator, of the left values and then the right ones.

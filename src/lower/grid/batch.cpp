@@ -189,9 +189,9 @@ void Batch::load(std::span<const int> roots, const Known& known) {
       uniform_[at] = access.elements.load(writer_.literal(DType::int32, 0));
     } else if (form_.patterns[at].is == Is::bundled) {
       if (form_.runs * span_of(access.bundle) * size_of(access.dtype) > most_merged_bytes) {
- loads_late_ = true;
- continue;
- }
+        loads_late_ = true;
+        continue;
+      }
       stage_bundle(access.bundle);
       accesses.push_back(body_.bundles[access.bundle].members[0]);
     } else if (access.bundle < 0 ||

@@ -71,7 +71,7 @@ class Batch {
   Body& body_;
   Form form_;
   std::vector<Elements> staged_;  ///< for each access; in registers once the loops are unrolled
-  bool loads_late_ = false;  ///< some loads are left to their points
+  bool loads_late_ = false;       ///< some loads are left to their points
   std::vector<Number> uniform_;   ///< likewise, if it is the same at every point
 };
 

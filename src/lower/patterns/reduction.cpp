@@ -77,7 +77,11 @@ bool revisits_rows(const Group& group) {
 Group rest_of(const ReductionKernel& first, bool columns) {
   const Group& group = first.group;
   const std::vector<int> reduced = axes_in(group.domain, group.axes);
-  Group rest{.kind = graph::Kind::reduce, .name = group.name, .domain = group.domain, .axes = group.axes, .tables = group.tables};
+  Group rest{.kind = graph::Kind::reduce,
+             .name = group.name,
+             .domain = group.domain,
+             .axes = group.axes,
+             .tables = group.tables};
   for (const int axis : reduced) rest.domain[axis] = 1;
   rest.domain[reduced[0]] = first.pieces;
 

@@ -2,12 +2,16 @@
 
 namespace offhand::lower {
 
-ShortRow::ShortRow(Writer& writer, Body& body, const ReductionKernel& kernel, DType index, std::int64_t longest_unrolled)
+ShortRow::ShortRow(Writer& writer, Body& body, const ReductionKernel& kernel, DType index,
+                   std::int64_t longest_unrolled)
     : writer_(writer),
       body_(body),
       along_(writer, index, body.axes(kernel.reduced_order)),
       passes_(passes_of(writer, body)),
-      unrolled_length_(kernel.shape.length <= longest_unrolled && !body.is_bulky() && !writer.context.is_flexible ? kernel.shape.length : 0) {}
+      unrolled_length_(kernel.shape.length <= longest_unrolled && !body.is_bulky() &&
+                               !writer.context.is_flexible
+                           ? kernel.shape.length
+                           : 0) {}
 
 void ShortRow::reduce(const Point& start) const {
   Known row_known = body_.nothing_known();

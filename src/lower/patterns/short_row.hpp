@@ -7,7 +7,8 @@ namespace offhand::lower {
 /// Folds a whole row in one thread or lane, from first to last.
 class ShortRow {
  public:
-  ShortRow(Writer& writer, Body& body, const ReductionKernel& kernel, DType index, std::int64_t longest_unrolled);
+  ShortRow(Writer& writer, Body& body, const ReductionKernel& kernel, DType index,
+           std::int64_t longest_unrolled);
 
   /// 0 if it loops.
   std::int64_t unrolled_length() const { return unrolled_length_; }

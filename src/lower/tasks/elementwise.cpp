@@ -99,7 +99,8 @@ void lower_elementwise(Context& context, const Group& group) {
     if (axes.rank() > 1 && axes.inner_extent() < shortest_line && axes.size() >= many_points &&
         !body.is_bulky())
       return write_short_lines(writer, body, axes);
-  } else if (!context.is_flexible && axes.size() >= context.target.processors && axes.size() <= INT32_MAX && !body.is_bulky()) {
+  } else if (!context.is_flexible && axes.size() >= context.target.processors && axes.size() <= INT32_MAX &&
+             !body.is_bulky()) {
     return write_batched(writer, body, axes);
   }
   const auto run = [&](ir::Value, const Point& point) { body.run(point); };

@@ -1,9 +1,9 @@
 // The two schedules that give each lane a row.
 #include <algorithm>
 
+#include "lower/patterns/short_row.hpp"
 #include "lower/tasks/schedules.hpp"
 #include "lower/tasks/walk.hpp"
-#include "lower/patterns/short_row.hpp"
 
 namespace offhand::lower::tasks {
 namespace {
@@ -101,21 +101,24 @@ void write_columns(Context& context, const ReductionKernel& kernel) {
 }
 
 void write_short(Context& context, const ReductionKernel& kernel) {
-    Writer writer(context, kernel.group, "", 1);
+  Writer writer(context, kernel.group, "", 1);
   Body body(writer);
   // With the length a literal, a compiler turns the strided loads into whole vectors and shuffles.
   const ShortRow row(writer, body, kernel, DType::int64, longest_unrolled);
   const double cost = body.cost * static_cast<double>(kernel.shape.length);
   const auto reduce = [&](ir::Value, const Point& start) { row.reduce(start); };
-  writer.launch(share_out(writer, body, body.axes(~kernel.group.axes), cost, std::max<std::int64_t>(row.unrolled_length(), 1), reduce),
+  writer.launch(share_out(writer, body, body.axes(~kernel.group.axes), cost,
+                          std::max<std::int64_t>(row.unrolled_length(), 1), reduce),
                 body.work());
 }
 
 }  // namespace
 
 ReductionSchedule reduce_columns(const ReductionShape& shape) {
-  return {ceil_divide(shape.length, column_piece_length(shape)), true, write_columns,
- {1, ceil_divide(shape.rows, strip_rows), column_piece_length(shape), has_streams(shape) ? 1 : 0}};
+  return {ceil_divide(shape.length, column_piece_length(shape)),
+          true,
+          write_columns,
+          {1, ceil_divide(shape.rows, strip_rows), column_piece_length(shape), has_streams(shape) ? 1 : 0}};
 }
 
 ReductionSchedule reduce_short(const ReductionShape& /*shape*/) { return {1, false, write_short, {2}}; }

@@ -19,7 +19,9 @@ std::int64_t row_piece_length(const ReductionShape& shape) {
 }
 
 int levels_of(const ReductionShape& shape) {
-  return std::bit_width(static_cast<std::uint64_t>(std::clamp<std::int64_t>(shape.length / 8, 16, most_lanes))) - 1;
+  return std::bit_width(
+             static_cast<std::uint64_t>(std::clamp<std::int64_t>(shape.length / 8, 16, most_lanes))) -
+         1;
 }
 
 bool is_modest(const ReductionShape& shape) {
@@ -37,7 +39,7 @@ class AlongRows {
         walk_(writer_, body_, body_.axes(kernel.reduced_order),
               kernel.shape.columns <= 4 ? kernel.shape.columns : 1) {
     levels_ = writer_.argument(DType::int64, levels_of(kernel.shape));
-lanes_ = levels_.like(1) << levels_;
+    lanes_ = levels_.like(1) << levels_;
   }
 
   void write() {
@@ -94,7 +96,7 @@ lanes_ = levels_.like(1) << levels_;
     if (!fold.commutative()) return fold_in_order(fold, range, visit);
     if (!is_modest(kernel_.shape)) return fold_in_lanes(fold, range, visit);
 
-const Axes axes = body_.axes(kernel_.reduced_order);
+    const Axes axes = body_.axes(kernel_.reduced_order);
     if (pass.outputs.empty() && axes.rank() == 1) {
       const Space along(writer_, DType::int64, axes);
       return fold_modest_row(fold, [&](ir::Value position) { return visit(position, along.at(position)); });
@@ -210,9 +212,10 @@ const Axes axes = body_.axes(kernel_.reduced_order);
 }  // namespace
 
 ReductionSchedule reduce_rows(const ReductionShape& shape) {
-  return {ceil_divide(shape.length, row_piece_length(shape)), false,
+  return {ceil_divide(shape.length, row_piece_length(shape)),
+          false,
           [](Context& context, const ReductionKernel& kernel) { AlongRows(context, kernel).write(); },
- {0, row_piece_length(shape), levels_of(shape), is_modest(shape) ? 1 : 0}};
+          {0, row_piece_length(shape), levels_of(shape), is_modest(shape) ? 1 : 0}};
 }
 
 }  // namespace offhand::lower::tasks

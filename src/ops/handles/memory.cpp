@@ -6,11 +6,11 @@
 #include <atomic>
 #include <ostream>
 
+#include "exec/exec.hpp"
 #include "exec/paging/memory.hpp"
 #include "ops/handles/arrays.hpp"
 #include "runtime/memory/allocator.hpp"
 #include "runtime/streams/stream_tracker.hpp"
-#include "exec/exec.hpp"
 
 namespace offhand {
 namespace {
@@ -100,7 +100,9 @@ Stream::Stream() noexcept : outer_(runtime::current_stream) {
   } while (runtime::current_stream == outer_);
 }
 
-Stream::~Stream() { exec::start_writes();
- runtime::current_stream = outer_; }
+Stream::~Stream() {
+  exec::start_writes();
+  runtime::current_stream = outer_;
+}
 
 }  // namespace offhand

@@ -56,12 +56,14 @@ AnyArray join_lazily(Arrays parts, std::size_t axis, DType dtype, const char* op
     const Shape origin = std::vector<std::int64_t>(shape.size());
     std::vector<graph::Window> all;
     for (Shape corner = origin; const AnyArray& part : parts) {
-      if (part.dtype() == dtype) all.push_back({corner, part.shape(), static_cast<int>(&part - parts.data()), origin});
+      if (part.dtype() == dtype)
+        all.push_back({corner, part.shape(), static_cast<int>(&part - parts.data()), origin});
       corner[axis] += part.shape()[axis];
     }
     return all;
   };
-  return ops::rearrange({operation, shape, dtype, parts, {static_cast<std::int64_t>(axis)}}, element, windows);
+  return ops::rearrange({operation, shape, dtype, parts, {static_cast<std::int64_t>(axis)}}, element,
+                        windows);
 }
 
 /// Small stored parts go several to a function. Any other is written to its place by what computes it.
@@ -74,9 +76,11 @@ AnyArray join_by_writing(Arrays parts, std::size_t axis, const Shape& shape, DTy
     while (count < std::min(parts.size(), most_parts) && is_small(parts[0]) && is_small(parts[count]))
       ++count;
     const std::int64_t end = start + length_of(parts.first(count), axis);
-    const AnyArray source = count == 1 ? ops::in_type(parts[0], dtype, operation) : join_lazily(parts.first(count), axis, dtype, operation);
+    const AnyArray source = count == 1 ? ops::in_type(parts[0], dtype, operation)
+                                       : join_lazily(parts.first(count), axis, dtype, operation);
     const AnyArray place = ops::part_of(whole, axis, start, end);
-    exec::fill(graph::copy_operation(operation, ops::view_of(source, operation)), ops::view_of(place, operation));
+    exec::fill(graph::copy_operation(operation, ops::view_of(source, operation)),
+               ops::view_of(place, operation));
     parts = parts.subspan(count);
     start = end;
   }
@@ -107,7 +111,7 @@ AnyArray join(Arrays arrays, std::int64_t given_axis, DType dtype, const char* o
   const std::size_t axis = ops::normalize_axis(given_axis, shape.size(), operation);
   shape[axis] = 0;
   std::vector<AnyArray> parts;
-  
+
   for (const AnyArray& array : arrays) {
     Shape expected = shape;
     const Shape& found = ops::view_of(array, operation).layout.shape;
@@ -121,14 +125,13 @@ AnyArray join(Arrays arrays, std::int64_t given_axis, DType dtype, const char* o
       throw ShapeError(fmt::format("{}: axis {} would have 2^63 elements or more", operation, axis));
     ops::check_shape(shape, dtype, operation);
     if (array.size() > 0) parts.push_back(array);
-    
   }
 
   const Device device = common_device(arrays, operation);
   if (parts.empty()) return make_empty(shape, dtype, {device});
   const std::int64_t row = element_count(std::span(shape.begin() + axis, shape.end()));
   const bool has_components = row < narrow_row && element_count(shape) / row >= small_part;
-const bool lazy = parts.size() == 1 || (parts.size() <= most_parts && !has_components);
+  const bool lazy = parts.size() == 1 || (parts.size() <= most_parts && !has_components);
   return lazy ? join_lazily(parts, axis, dtype, operation)
               : join_by_writing(parts, axis, shape, dtype, device, operation);
 }

@@ -1,5 +1,5 @@
-// An operation whose every element is a number or one load, at coordinates that follow from its own. It is a traced
-// function, so it fuses with its readers and needs nothing from a back end. Each is traced once.
+// An operation whose every element is a number or one load, at coordinates that follow from its own. It is a
+// traced function, so it fuses with its readers and needs nothing from a back end. Each is traced once.
 #pragma once
 
 #include <vector>
@@ -17,9 +17,10 @@ struct Rearrangement {
   std::vector<std::int64_t> parameters;
 };
 
-/// `element` takes stand-ins for the tables, and loads from each in their order. `windows` gives the boxes that are
-/// only views.
-AnyArray rearrange(const Rearrangement& what, Callback<AnyValue(std::span<const AnyArray>, AnyValues)> element,
+/// `element` takes stand-ins for the tables, and loads from each in their order. `windows` gives the boxes
+/// that are only views.
+AnyArray rearrange(const Rearrangement& what,
+                   Callback<AnyValue(std::span<const AnyArray>, AnyValues)> element,
                    Callback<std::vector<graph::Window>()> windows);
 
 }  // namespace offhand::ops

@@ -24,10 +24,8 @@ using Source = Callback<AnyValue(std::size_t axis, AnyValue position)>;
 using Windows = Callback<std::vector<graph::Window>()>;
 using Parameters = std::vector<std::int64_t>;
 
-
-
-AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters, Source source, const char* operation,
-               Windows windows) {
+AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters, Source source,
+               const char* operation, Windows windows) {
   ops::check_shape(shape, array.dtype(), operation);
   if (element_count(shape) == 0) return make_empty(shape, array.dtype(), {array.device()});
   if (shape.empty()) return ops::converted(array, array.dtype(), operation);
@@ -36,11 +34,14 @@ AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters,
     for (std::size_t axis = 0; axis < at.size(); ++axis) from.push_back(source(axis, at[axis]));
     return ops::load_trusted(tables[0], from);
   };
-  return ops::rearrange({operation, shape, array.dtype(), {&array, 1}, std::move(parameters)}, element, windows);
+  return ops::rearrange({operation, shape, array.dtype(), {&array, 1}, std::move(parameters)}, element,
+                        windows);
 }
 
-AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters, Source source, const char* operation) {
-  return remap(array, shape, std::move(parameters), source, operation, [] { return std::vector<graph::Window>(); });
+AnyArray remap(const AnyArray& array, const Shape& shape, Parameters parameters, Source source,
+               const char* operation) {
+  return remap(array, shape, std::move(parameters), source, operation,
+               [] { return std::vector<graph::Window>(); });
 }
 
 std::int64_t as_extent(WideInteger extent, std::size_t axis, const char* operation) {
@@ -99,7 +100,8 @@ struct PaddedAxis {
 AnyArray pad_with_constant(const AnyArray& array, const Shape& shape, std::span<const PaddedAxis> axes,
                            Scalar value, Parameters parameters, Windows windows) {
   if (array.size() == 0) return make_full(shape, value, value.dtype, {array.device()});
-  parameters.insert(parameters.end(), {static_cast<std::int64_t>(value.real), static_cast<std::int64_t>(value.imag)});
+  parameters.insert(parameters.end(),
+                    {static_cast<std::int64_t>(value.real), static_cast<std::int64_t>(value.imag)});
   const auto element = [&](std::span<const AnyArray> tables, AnyValues at) {
     std::vector<AnyValue> from(at.begin(), at.end());
     std::optional<AnyValue> inside;
@@ -178,9 +180,12 @@ AnyArray pad_array(const AnyArray& array, const Shape& before, const Shape& afte
   for (const PaddedAxis& axis : axes) corner.push_back(axis.before);
   Parameters parameters(corner.begin(), corner.end());
   parameters.push_back(static_cast<int>(mode));
-  const auto inside = [&] { return std::vector<graph::Window>{{corner, array.shape(), 0, Parameters(shape.size())}}; };
+  const auto inside = [&] {
+    return std::vector<graph::Window>{{corner, array.shape(), 0, Parameters(shape.size())}};
+  };
   if (mode == Pad::constant)
-    return pad_with_constant(array, shape, axes, ops::adopt_number(value, array.dtype(), name), std::move(parameters), inside);
+    return pad_with_constant(array, shape, axes, ops::adopt_number(value, array.dtype(), name),
+                             std::move(parameters), inside);
   const auto source = [&](std::size_t axis, AnyValue position) { return axes[axis].source(mode, position); };
   return remap(array, shape, std::move(parameters), source, name, inside);
 }
@@ -218,9 +223,11 @@ AnyArray roll_array(const AnyArray& array, const Shape& shifts, const Axes& axes
       const std::int64_t behind = shape[axis] - ahead[axis];
       if (ahead[axis] <= 0) continue;
       window.shape[axis] = std::max(ahead[axis], behind);
-      (ahead[axis] > behind ? window.corner[axis] : window.table_corner[axis]) = std::min(ahead[axis], behind);
+      (ahead[axis] > behind ? window.corner[axis] : window.table_corner[axis]) =
+          std::min(ahead[axis], behind);
     }
-    return element_count(window.shape) >= array.size() / 8 * 7 ? std::vector{window} : std::vector<graph::Window>();
+    return element_count(window.shape) >= array.size() / 8 * 7 ? std::vector{window}
+                                                               : std::vector<graph::Window>();
   };
   return remap(array, shape, ahead, source, name, larger_side);
 }

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <future>
 
+#include <unordered_set>
 #include "ir/passes/passes.hpp"
 #include "offhand/errors.hpp"
-#include <unordered_set>
 
 namespace offhand::runtime {
 
@@ -24,7 +24,8 @@ std::vector<ir::Kernel> ExecutableCache::missing(std::span<const ir::Kernel* con
   std::vector<ir::Kernel> distinct;
   for (const ir::Kernel* kernel : kernels) {
     std::string identity = ir::identity_of(*kernel);
-    if (!by_identity_.contains(identity) && met.insert(std::move(identity)).second) distinct.push_back(*kernel);
+    if (!by_identity_.contains(identity) && met.insert(std::move(identity)).second)
+      distinct.push_back(*kernel);
   }
   return distinct;
 }

@@ -26,8 +26,8 @@ class ExecutableCache {
 
   /// Each distinct one, once.
   std::vector<ir::Kernel> missing(std::span<const ir::Kernel* const> kernels) const;
-  /// On several threads, and with no need of the device's lock. What fails here is left for `find_or_compile` to
-  /// try again and report.
+  /// On several threads, and with no need of the device's lock. What fails here is left for `find_or_compile`
+  /// to try again and report.
   std::vector<Entry> compile_all(std::span<const ir::Kernel> kernels) const;
   void add_all(std::vector<Entry> entries);
 
