@@ -1,6 +1,5 @@
 // Spheres under a sky, by path tracing. Rays and hits are plain structs of values.
 // Usage: path_tracer [SIDE [SAMPLES [PICTURES TO TIME]]]
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -118,19 +117,19 @@ Scene balls() {
 
 int main(int argc, char** argv) {
   const int side = argc > 1 ? std::stoi(argv[1]) : 192, samples = argc > 2 ? std::stoi(argv[2]) : 8;
-  const int pictures = argc > 3 ? std::max(std::stoi(argv[3]), 1) : 1;
+  const int pictures = argc > 3 ? std::stoi(argv[3]) : 0;
   const Scene scene = balls();
-  oh::Array<float> picture;
-  std::vector<double> seconds;
-  while (std::ssize(seconds) < pictures) {
-    const auto start = std::chrono::steady_clock::now();
+  oh::Array<float> picture = render(scene, side, samples);
+  std::cout << "The mean brightness is " << oh::mean(picture).item() << '\n';
+  if (pictures > 0) {
     oh::eval(picture = render(scene, side, samples));
     oh::sync();
-    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    const auto start = std::chrono::steady_clock::now();
+    for (int count = 0; count < pictures; ++count) oh::eval(picture = render(scene, side, samples));
+    oh::sync();
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    std::cout << "Seconds for each picture: " << taken.count() / pictures << '\n';
   }
-  std::ranges::sort(seconds);
-  std::cout << seconds[seconds.size() / 2] << " s for a picture, whose mean is " << oh::mean(picture).item()
-            << '\n';
 
   const auto bytes = oh::cast<std::uint8_t>(255 * oh::sqrt(picture)).to_vector();
   std::ofstream file("path_tracer.ppm", std::ios::binary);

@@ -228,8 +228,8 @@ def run_functions(options: argparse.Namespace) -> int:
         if problem.function is kernels.path_tracer:
             command = [options.build / "examples/path_tracer", *map(str, problem.arguments[1:]), "15"]
             words = subprocess.check_output(command, cwd=options.build, text=True).split()
-            ours["path_tracer.cpp"] = float(words[0])
-            is_wrong |= not math.isclose(float(words[-1]), means["offhand"], rel_tol=1e-3)
+            ours["path_tracer.cpp"] = float(words[-1])
+            is_wrong |= not math.isclose(float(words[4]), means["offhand"], rel_tol=1e-3)
         for row, own in ours.items():
             rows.append(
                 [row, f"{own * 1e3:.3f}", *(f"{x * 1e3:.3f} ({x / own:.2f})" for x in seconds.values())]

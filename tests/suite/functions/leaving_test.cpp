@@ -186,7 +186,8 @@ TEST(Steps, OfEitherSignAndFromTheDevice) {
 template <class T>
 void expect_atomics() {
   const auto cells = oh::array<T>({50, 50, 0, 0});
-  const auto olds = oh::zeros<T>({100}), winners = oh::zeros<int>({1});
+  const auto olds = oh::zeros<T>({100});
+  const auto winners = oh::zeros<int>({1});
   oh::for_each(
       [&](auto i, auto& old) {
         const auto own = oh::cast<T>(i + 1);
