@@ -141,7 +141,6 @@ bool Body::loops() const {
 }
 
 bool Body::is_bulky() const {
-  constexpr double bulky_cost = 600;
   constexpr std::size_t many_accesses = 24;
   constexpr std::size_t many_bytes = 640;
   std::size_t apart = accesses.size(), bundled_bytes = 0;
@@ -150,7 +149,7 @@ bool Body::is_bulky() const {
     apart -= bundle.members.size() - 1;
     bundled_bytes += bundle.members.size() * size_of(accesses[bundle.members[0]].dtype);
   }
-  return cost > bulky_cost || apart > many_accesses || bundled_bytes > many_bytes;
+  return is_costly() || apart > many_accesses || bundled_bytes > many_bytes;
 }
 
 double Body::work() const {

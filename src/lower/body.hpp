@@ -59,6 +59,7 @@ class Body {
   bool needs_guard = false;
 
   bool loops() const;
+  bool is_costly() const { return cost > 600; }
   /// Whether it is too large or too slow for several copies of it to pay.
   bool is_bulky() const;
   /// The simple operations of the whole domain.

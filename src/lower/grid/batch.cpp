@@ -69,6 +69,9 @@ Batch::Batch(Writer& writer, Body& body, Form form)
       uniform_(body.accesses.size()) {}
 
 void Batch::each(int count, const ir::Builder::IndexedBody& body) {
+  // A compiler unrolls a loop whose bound is a literal, which for a costly body takes many seconds.
+  if (body_.is_costly() && count > 1)
+    return writer_.loop(0, writer_.argument(DType::uint32, count), 1, body, 1);
   if (body_.is_bulky() && count > 1)
     return writer_.loop(0, writer_.literal(DType::uint32, count), 1, body, 1);
   writer_.unroll(count, body);
