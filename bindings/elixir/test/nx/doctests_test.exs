@@ -33,7 +33,11 @@ if Code.ensure_loaded?(Nx) do
       outcomes = run(Nx.Random)
       assert length(outcomes) > 25
       if on_cpu?(), do: assert(Enum.filter(outcomes, & &1.error) == [])
-      assert Enum.filter(outcomes, &(&1.kernels == 0)) == []
+      # That one makes a key from the clock and never reads it, so nothing is computed.
+      assert for(%{kernels: 0, name: name} <- outcomes, do: name) == [
+               :"doctest module Nx.Random (2)"
+             ]
+
       # For its Cholesky factor.
       assert through_host(outcomes) == ["multivariate_normal"]
     end
