@@ -22,7 +22,7 @@ from ._dtypes import (
 )
 from ._errors import DeviceError, Error, IndexError, OutOfMemory, ShapeError
 from ._functions.atomics import atomic_add, atomic_compare_exchange, atomic_exchange, atomic_max, atomic_min
-from ._functions.control_flow import break_if, continue_if, dispatch, loop, loop_while, when
+from ._functions.control_flow import break_if, continue_if, dispatch, loop, loop_while, return_if, when
 from ._functions.iteration import iterate, iterate_while
 from ._functions.tracing import check, for_each, map, print, reduce, scan
 from ._functions.values import Local, Value
@@ -40,7 +40,6 @@ from ._numpy.manipulation import (
 from ._numpy.products import dot, tensordot
 from ._numpy.reductions import allclose, array_equal, cumprod, cumsum, std, var
 from ._operations import *  # noqa: F403
-from ._plain.branches import return_if
 from ._searching import argsort, searchsorted, sort, unique_all, unique_counts, unique_inverse
 from ._sharing import from_dlpack
 from ._small.elements import matrices, vectors

@@ -6,9 +6,8 @@ import threading
 
 from . import _base, _core, _dtypes, _errors, _making, _rows, _temporaries, _workers
 from ._array import Array
-from ._functions import updates
+from ._functions import integers, updates
 from ._functions.values import Value
-from ._plain import operators, standard
 from ._small import methods, operations
 
 # Where NVIDIA's wheels put NVRTC and cuBLAS, for CUDA 13 and for CUDA 12.
@@ -27,6 +26,12 @@ def _construct(x: object, dtype: _dtypes.DType) -> Array | Value:
     return Value(x, dtype) if _core.is_tracing() else _making.array(x, dtype)
 
 
+def _computed_item(container: object, key: object) -> object:
+    from ._plain import operators  # Only rewritten code gets here, so it is loaded already.
+
+    return operators.computed_item(container, key)
+
+
 def start() -> None:
     hooks = {
         "coerce": _making.coerce,
@@ -43,15 +48,14 @@ def start() -> None:
         "write_row": _rows.write,
         "refresh_row": _rows.refresh,
         "is_number": _base.is_number,
-        "wide_int": operators.Wide,
-        "literal_int": operators.Literal,
+        "wide_int": integers.Wide,
+        "literal_int": integers.Literal,
         "on_small": operations.run,
-        "computed_item": operators.computed_item,
+        "computed_item": _computed_item,
     }
     _core.adopt_package(Array, Value, _dtypes.BY_NAME, _errors, hooks)
     _dtypes.DType._construct = _construct
     methods.attach()
-    standard.install()
     _workers.watch()
     _core.set_main_thread(threading.main_thread().ident or 0)
     os.register_at_fork(after_in_child=lambda: _core.set_main_thread(threading.get_ident()))

@@ -13,7 +13,6 @@ from .._base import Array, is_number, user_position
 from .._dtypes import result_type
 from .._errors import Error
 from .._numpy.elementwise import where
-from .._plain.calls import callee
 from .bytecode import bytecode_of
 from .captures import UNSET, Captures, Slot
 from .records import fields_of, map_leaves, paired, rebuilt, replaced
@@ -111,7 +110,7 @@ class _Branches:
         self._unset: dict[Slot, tuple[Any, Any]] = {}  # what a branch gave it, and that confined
 
     def trace(self, body: Function | None, *arguments: Any) -> None:
-        self._results.append(None if body is None else _kept(callee(body)(*arguments)))
+        self._results.append(None if body is None else _kept(current().callee(body)(*arguments)))
         changes = {} if body is None else _take_changes(self._captures)
         self._changes.append({slot: _kept(after) for slot, after in changes.items()})
         for slot, after in changes.items():
@@ -300,7 +299,7 @@ def _carrying(*bodies: Function) -> Iterator[Function]:
     carried, loops = _Carried(*bodies), current().lambda_loops
 
     def run(body: Function, *arguments: Any) -> Any:
-        result = callee(body)(*arguments)
+        result = current().callee(body)(*arguments)
         carried.end_part()
         return result
 
@@ -334,6 +333,16 @@ def continue_if(condition: Any, /) -> None:
     _leave_if(condition, False, "continue_if")
 
 
+def return_if(condition: Any, result: Any = None, /) -> None:
+    """Ends the user function where the condition holds, with this result."""
+    traced = current()
+    whole = traced.blocks[0]
+    _core.open_when(condition)
+    whole.is_target = True
+    whole.edges.append((_core.leave(whole.index, False), (result,), traced.snapshot()))
+    _core.close()
+
+
 def loop(*bounds_and_body: Any) -> None:
     """`loop([begin,] end[, step], body)` is a loop of the kernel, whose `body` may take the counter."""
     if len(bounds_and_body) not in (2, 3, 4) or not callable(body := bounds_and_body[-1]):
@@ -350,7 +359,7 @@ def loop_while(condition: Callable[[], Any], body: Callable[[], Any], /) -> None
     """A loop of the kernel, which calls `body` for as long as `condition()` is true."""
 
     def traced_condition() -> Value:
-        holds = callee(condition)()
+        holds = current().callee(condition)()
         if not isinstance(holds, Value):
             raise TypeError("loop_while: the condition never changes; count in a variable from Value(0)")
         return Value(holds)

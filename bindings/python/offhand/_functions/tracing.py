@@ -6,13 +6,12 @@ import builtins
 import string
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import _core, _rows, _temporaries
 from .._base import Array, ArrayLike, Axes, Number, as_axes, as_axis, is_number, user_position
 from .._errors import Error
 from .._making import as_number, as_operands
-from .._plain import attempts
 from .._small.elements import ArrayOf
 from .parameters import Parameters, Results, is_record
 from .reuse import Reuse
@@ -20,6 +19,15 @@ from .user_function import UserFunction
 from .values import Value
 
 Function = Callable[..., Any]
+T = TypeVar("T")
+
+
+def _trace(
+    function: Function, arguments: Callable[[UserFunction], list[Any]], finish: Callable[[Any], T]
+) -> T:
+    from .._plain import attempts  # slow to import
+
+    return attempts.run(function, arguments, finish)
 
 
 def _as_tuple(result: Any) -> tuple[Any, ...]:
@@ -33,7 +41,7 @@ def map(function: Function, /, *arguments: ArrayLike) -> Any:
     parameters, results = Parameters(arguments), Results()
 
     def body(values: list[Value]) -> list[Value]:
-        return attempts.run(function, lambda _: parameters.bound(values, False), results.flattened)
+        return _trace(function, lambda _: parameters.bound(values, False), results.flattened)
 
     reuse = Reuse(function, ["map", *parameters.described()])
     results.layout = reuse.layout
@@ -63,7 +71,7 @@ def for_each(function: Function, /, *arguments: ArrayLike) -> None:
             traced.refuse_unread_rebindings()
             return traced.arguments
 
-        attempts.run(function, given, lambda _: parameters.write_records())
+        _trace(function, given, lambda _: parameters.write_records())
         return []
 
     discarded |= parameters.temporaries
@@ -100,9 +108,7 @@ def _combining(
     def body(values: list[Value]) -> list[Value]:
         left, right = tuple(values[: len(arrays)]), tuple(values[len(arrays) :])
         given = [left, right] if is_tuple else values
-        return attempts.run(
-            function, lambda _: given, lambda result: stored(result if is_tuple else (result,))
-        )
+        return _trace(function, lambda _: given, lambda result: stored(result if is_tuple else (result,)))
 
     def stored(results: Sequence[Any]) -> list[Value]:
         for result, array in zip(results, arrays, strict=True):

@@ -55,8 +55,11 @@ class UserFunction(Heap):
     made_numpy_array = False
     has_small_numpy = False  # whether NumPy's new arrays become small arrays
 
-    def __init__(self, function: Callable[..., Any], code: CodeType | None) -> None:
+    def __init__(
+        self, function: Callable[..., Any], code: CodeType | None, callee: Callable[[Any], Any]
+    ) -> None:
         super().__init__()
+        self.callee = callee  # gives the rewritten form of a function
         self.function, self.code = function, code
         self.updated: set[tuple[Any, str]] = set()
         self.blocks: list[Any] = []  # the open ones, outermost first

@@ -17,11 +17,14 @@ from .._errors import CodeError, Error, NotOnHostError
 from .._functions.bytecode import ORIGINALS, ByCode
 from .._functions.heap import NOTHING
 from .._functions.user_function import UserFunction, code_of, thread
+from . import standard
 from .branches import Call
 from .calls import callee, package_of, rewritten_code, swap_code
 from .joins import Site
 
 T = TypeVar("T")
+
+standard.install()
 
 
 class _Lessons:
@@ -85,7 +88,7 @@ def run(
     lessons = _LESSONS.get(id(code))
     try:
         while True:
-            traced = thread.traced = UserFunction(function, code)
+            traced = thread.traced = UserFunction(function, code, callee)
             traced.arguments = arguments(traced)
             try:
                 return finish(_attempt(traced, lessons))

@@ -261,16 +261,6 @@ def compared(x: Any) -> Any:
     return x
 
 
-def return_if(condition: Any, result: Any = None, /) -> None:
-    """Ends the user function where the condition holds, with this result."""
-    traced = current()
-    whole = traced.blocks[0]
-    _core.open_when(condition)
-    whole.is_target = True
-    whole.edges.append((_core.leave(whole.index, False), (result,), traced.snapshot()))
-    _core.close()
-
-
 def bound(x: Any) -> Any:
     """For a variable that may have no value."""
     if type(x) is Unset:

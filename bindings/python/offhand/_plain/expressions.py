@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from .. import _core
+from .._functions import integers
 from .._functions.changes import fresh
 from . import branches, operators, texts
 from .branches import Choice
@@ -95,13 +96,13 @@ class Expressions:
             return with_fields(part, is_wide=True) if getattr(part, "id", None) == name else part
 
         if isinstance(node, ast.BinOp) and any(getattr(part, "id", None) == name for part in terms(node)):
-            return self.helper(operators.settled, self.value(widened(node)))
+            return self.helper(integers.settled, self.value(widened(node)))
         return self.value(node)
 
     def _on_name(self, node: ast.Name) -> ast.expr:
         is_checked = node.id in self.checked and isinstance(node.ctx, ast.Load)
         result = self.helper(branches.bound, node) if is_checked else node
-        return self.helper(operators.widened, result) if hasattr(node, "is_wide") else result
+        return self.helper(integers.widened, result) if hasattr(node, "is_wide") else result
 
     def _on_lambda(self, node: ast.Lambda) -> ast.expr:
         # Its caller may not want the result.
@@ -139,7 +140,7 @@ class Expressions:
         result = self.value(node)
         last = getattr(node.elts[-1], "value", None) if isinstance(node, ast.Tuple) and node.elts else None
         if type(last) is int and last < 1 << 16:
-            result.elts[-1] = self.unit.constants.refer(operators.Literal(last))
+            result.elts[-1] = self.unit.constants.refer(integers.Literal(last))
         return result
 
     def _on_subscript(self, node: ast.Subscript) -> ast.expr:

@@ -14,11 +14,12 @@ from .. import _core, _operations
 from .._base import Value
 from .._functions.changes import expect_unshared, fresh
 from .._functions.counted import Counted, holds_values, is_traced
+from .._functions.integers import settled, widened
 from .branches import select
 from .calls import callee, rewritten
 from .generated import Generated
 from .loops import counted_of
-from .operators import related, settled, widened
+from .operators import related
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Relation = Callable[[Any, Any], Any]

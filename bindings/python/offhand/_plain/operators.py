@@ -17,6 +17,7 @@ from .._functions import updates
 from .._functions.bytecode import Use, bytecode_of
 from .._functions.changes import Unset, changing, resizing
 from .._functions.counted import Counted, holds_values, is_traced, python_int
+from .._functions.integers import Wide
 from .._functions.records import paired
 from .._functions.user_function import Unrolls, current, thread
 from .._functions.values import Local
@@ -27,35 +28,6 @@ from .branches import negated, select, truth
 
 _NAMES_OF_NODES = {"Mult": "mul", "Div": "truediv", "MatMult": "matmul"}
 _ON_DEVICE = (Array, Small, Value, Local, ArrayOf)
-
-
-class Wide(int):
-    """A Python int that stays int64 beside narrower integers, for the length of one assignment."""
-
-    __slots__ = ()
-
-
-class Literal(int):
-    """The last index of a subscript, where the source gives it as a number."""
-
-    __slots__ = ()
-
-
-def _keeping_width(name: str) -> Callable[[int, Any], Any]:
-    return lambda self, other: widened(getattr(int, name)(self, other))
-
-
-for _name in ("add", "sub", "mul", "floordiv", "mod", "and", "or", "xor", "lshift", "rshift"):
-    for _form in (f"__{_name}__", f"__r{_name}__"):
-        setattr(Wide, _form, _keeping_width(_form))
-
-
-def widened(x: Any) -> Any:
-    return Wide(x) if type(x) is int and thread.traced is not None else x
-
-
-def settled(x: Any) -> Any:
-    return int(x) if type(x) is Wide else x
 
 
 def counted(x: Any) -> Any:
