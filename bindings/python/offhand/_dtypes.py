@@ -147,6 +147,11 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     return _core.result_type(*(x if type(x) in NUMBERS else dtype_of(x) for x in arrays_and_dtypes))
 
 
+def is_higher_kind(first: DType, second: DType) -> builtins.bool:
+    """Then a result of the first cannot be stored in place in the second."""
+    return "buifc".index(first.kind) > "buifc".index(second.kind)
+
+
 def can_cast(from_: Any, to: DTypeLike, /) -> builtins.bool:
     """Whether promotion takes the first type to the second."""
     return result_type(dtype_of(from_), as_dtype(to)) is as_dtype(to)

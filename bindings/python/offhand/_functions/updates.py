@@ -10,11 +10,11 @@ from typing import Any
 
 from .. import _core
 from .._base import Small, Value
+from .._dtypes import is_higher_kind
 from .._errors import Error
 from .bytecode import Use, bytecode_of, update_at
 from .user_function import thread
 
-_KINDS_RISING = "buifc"
 # The registry's name for each of Python's operators.
 OPERATIONS = {
     "add": "add",
@@ -92,9 +92,7 @@ def update_in_place(
     if isinstance(new, Value) and new.dtype.kind == old.dtype.kind:
         new = new if new.dtype is old.dtype or _core.is_weak(old) else _core.new_variable(new, old.dtype)
     elif is_place or old._has_home:
-        if isinstance(new, Small) or _KINDS_RISING.index(new.dtype.kind) > _KINDS_RISING.index(
-            old.dtype.kind
-        ):
+        if isinstance(new, Small) or is_higher_kind(new.dtype, old.dtype):
             raise TypeError(
                 f"{operate.__name__}: the result is {new!r}, which cannot be stored in place in {old.dtype}; "
                 "convert with astype"

@@ -15,7 +15,8 @@ from .bytecode import REWRITTEN, unread_rebindings
 from .captures import Captures
 from .heap import Contents, Heap
 
-_LONGEST_UNROLLED_FOR_SPEED = 32
+# A range with more rounds becomes a loop of the kernel, if its body allows.
+LONGEST_UNROLLED = 32
 
 
 def rebound_parameter(name: str) -> str:
@@ -103,7 +104,7 @@ class UserFunction(Heap):
 
     def prefer_unrolling(self) -> None:
         """Where a counter that the host knew would make a cheaper kernel."""
-        if self.tentative_rounds <= _LONGEST_UNROLLED_FOR_SPEED:
+        if self.tentative_rounds <= LONGEST_UNROLLED:
             raise Unrolls
 
     def refuse_lasting_changes(self, owner: Any, before: Contents, after: Contents) -> None:

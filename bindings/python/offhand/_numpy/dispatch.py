@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _core, _indexing
 from .._base import NUMBERS, Array, Small, Value, namespace
-from .._dtypes import DType, as_dtype, bfloat16, result_type
+from .._dtypes import DType, as_dtype, bfloat16, is_higher_kind, result_type
 from .._making import cast
 from .extras import EXTRAS
 
@@ -46,7 +46,6 @@ _REDUCTIONS = {
 }
 _ACCUMULATIONS = {"add": "cumsum", "multiply": "cumprod"}
 _SCATTERS = ("add", "minimum", "maximum")
-_KINDS_RISING = "buifc"
 
 
 @cache
@@ -120,7 +119,7 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...], options: dic
 
 def store(target: Array, result: Array) -> None:
     """Writes under NumPy's rule for `out`, which never lowers the kind."""
-    if _KINDS_RISING.index(result.dtype.kind) > _KINDS_RISING.index(target.dtype.kind):
+    if is_higher_kind(result.dtype, target.dtype):
         raise TypeError(f"the result is {result.dtype}, which cannot be stored in {target.dtype}")
     target[...] = result
 

@@ -12,7 +12,7 @@ from .._base import Array, user_position
 from .._errors import CodeError, Error
 from .._functions.changes import Unset, expect_unshared
 from .._functions.counted import Counted, is_traced
-from .._functions.user_function import Unrolls, current, thread
+from .._functions.user_function import LONGEST_UNROLLED, Unrolls, current, thread
 from .._functions.values import Local
 from .._small.array import SmallArray
 from .._small.elements import ArrayOf
@@ -21,12 +21,10 @@ from .branches import Block, Branch
 from .carried import Carried
 from .joins import UNSET, Join, Need, Partly, Site, storage_of
 
-# A range with more rounds becomes a loop of the kernel, if its body allows.
-_LONGEST_UNROLLED = 32
-# So does one with more than a few, if it would be many statements.
+# A short range with more than a few rounds becomes a loop of the kernel too, if it would be many statements.
 _FEW_ROUNDS = 4
 _MOST_UNROLLED_STATEMENTS = 400
-# A longer one is unrolled too, if it leaves integers that the host may yet need.
+# A long one is unrolled, if it leaves integers that the host may yet need.
 _LONGEST_FOR_HOST = 1024
 
 Rounds = Iterator[tuple[Any, ...]]
@@ -62,6 +60,35 @@ def counted_of(x: Any) -> Counted | None:
         return x
     is_table = isinstance(x, (Array, ArrayOf, Local)) or (isinstance(x, Row) and not x._items)
     return Counted(0, len(x), 1, x.__getitem__) if is_table and _core.is_tracing() else None
+
+
+class _Checkpoint:
+    """The trace and the Python objects before a round or a loop."""
+
+    def __init__(self) -> None:
+        self.traced = traced = current()
+        self.mark, self.constructs, self.snapshot = _core.mark(), _core.count_constructs(), traced.snapshot()
+        self.blocks, self.lambda_loops, self.catching = (
+            len(traced.blocks),
+            len(traced.lambda_loops),
+            traced.catching,
+        )
+        self.nesting = traced.since, traced.tentative, traced.loops, traced.tentative_rounds
+
+    def leave_loop(self) -> None:
+        traced = self.traced
+        traced.since, traced.tentative, traced.loops, traced.tentative_rounds = self.nesting
+
+    def take_back(self) -> None:
+        traced = self.traced
+        self.leave_loop()
+        traced.catching = self.catching
+        _core.take_back(self.mark, self.constructs)
+        traced.restore(self.snapshot)
+        del traced.blocks[self.blocks :], traced.lambda_loops[self.lambda_loops :]
+        for block in traced.blocks:
+            block.certain = None
+            block.edges[:] = [edge for edge in block.edges if edge[0] >> 32 < self.mark >> 32]
 
 
 class Loop:
@@ -118,42 +145,6 @@ class Loop:
             self.round = Block()
         return item, True, *values
 
-    def _checkpoint(self) -> tuple[Any, ...]:
-        traced = current()
-        state = (
-            len(traced.blocks),
-            len(traced.lambda_loops),
-            traced.since,
-            traced.tentative,
-            traced.loops,
-            traced.tentative_rounds,
-            traced.catching,
-        )
-        return _core.mark(), _core.count_constructs(), traced.snapshot(), state
-
-    def _take_back(self, checkpoint: tuple[Any, ...]) -> None:
-        traced = current()
-        (
-            mark,
-            constructs,
-            snapshot,
-            (
-                blocks,
-                loops,
-                traced.since,
-                traced.tentative,
-                traced.loops,
-                traced.tentative_rounds,
-                traced.catching,
-            ),
-        ) = checkpoint
-        _core.take_back(mark, constructs)
-        traced.restore(snapshot)
-        del traced.blocks[blocks:], traced.lambda_loops[loops:]
-        for block in traced.blocks:
-            block.certain = None
-            block.edges[:] = [edge for edge in block.edges if edge[0] >> 32 < mark >> 32]
-
     def _open(self) -> Any:
         """Opens the kernel's loop, and gives its item."""
         raise NotImplementedError
@@ -163,8 +154,8 @@ class Loop:
 
     def _on_device(self, entry: Sequence[Any], rounds: int | None) -> Rounds:
         """Leaves the loop closed, with the heads of its last attempt, or else sets `refusal`."""
-        traced, site, checkpoint = current(), self.site, self._checkpoint()
-        self.start = checkpoint[0]
+        traced, site, checkpoint = current(), self.site, _Checkpoint()
+        self.start = checkpoint.mark
         self.carried = carried = Carried(traced, site, self.start, rounds)
         self.heads = [at for at, x in enumerate(entry) if site.in_round[at] and type(x) is not Unset]
         for at in self.heads:
@@ -193,12 +184,12 @@ class Loop:
                 self.refusal = Unrolls()
             if self.refusal is None and self.is_stable:
                 break
-            self._take_back(checkpoint)
+            checkpoint.take_back()
             if self.refusal is not None:
                 self.carried, self.is_tentative = None, False
                 return
         _core.close()
-        traced.since, traced.tentative, traced.loops, traced.tentative_rounds = checkpoint[3][2:6]
+        checkpoint.leave_loop()
         traced.device_loops += 1
         self.is_tentative = False
         carried.finish()
@@ -258,7 +249,7 @@ class ForLoop(Loop):
             return True
         rounds, statements = len(self.known), (_core.mark() >> 32) - (self.start >> 32)
         is_light = rounds <= _FEW_ROUNDS or rounds * statements <= _MOST_UNROLLED_STATEMENTS
-        if rounds <= _LONGEST_UNROLLED and is_light and current().device_loops == self.loops_before:
+        if rounds <= LONGEST_UNROLLED and is_light and current().device_loops == self.loops_before:
             self.site.longest_unrolled = max(
                 self.site.longest_unrolled, rounds
             )  # Either way gives one result.
@@ -328,7 +319,7 @@ class WhileLoop(Loop):
         while self.values is not None:
             values = self.values
             if traced is not None:
-                checkpoint, exits, effects = self._checkpoint(), traced.count_exits(), traced.host_effects
+                checkpoint, exits, effects = _Checkpoint(), traced.count_exits(), traced.host_effects
             yield self._begin_round(None, values)
             if self.ended_with is not None:
                 self.values = self.ended_with
@@ -338,7 +329,7 @@ class WhileLoop(Loop):
             was_left = self.values is not None and traced.count_exits() > exits
             can_repeat = site.is_endless or traced.host_effects == effects
             if self.wants_device or (was_left and can_repeat and self.refusal is None):
-                self._take_back(checkpoint)
+                checkpoint.take_back()
                 self.is_tentative, self.refusal = not (self.wants_device or site.is_endless), None
                 self.exit = Block()
                 yield from self._on_device(values, None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import operator
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from types import FunctionType
 from typing import Any
@@ -71,11 +71,11 @@ def unless_cut_short(x: Any) -> Any:
 class Update:
     """An augmented assignment."""
 
-    def __init__(self, node: str, target: str, line: int, callee: Callable[[Any], Any]) -> None:
+    def __init__(self, node: str, target: str, line: int) -> None:
         name = _NAMES_OF_NODES.get(node, node.removeprefix("Bit").lower())
         self.operate, self.in_place = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
         self.method, self.code = f"__i{name}__", _core.op_code(updates.OPERATIONS.get(name, "add"))
-        self.target, self.line, self.callee = target, line, callee
+        self.target, self.line = target, line
         self.is_item = target.endswith("]")
         self.store: Use | None = None
         self.is_private = False  # whether only its target can be meant, which is known after its first run
@@ -100,7 +100,7 @@ class Update:
         if isinstance(old, list):
             resizing(old, f"`{self.target}`'s update")
         elif (method := getattr(type(old), self.method, None)) and not isinstance(old, Array):
-            result = self.callee(method)(changing(old, self.target), other)
+            result = current().callee(method)(changing(old, self.target), other)
             return self.operate(old, other) if result is NotImplemented else result
         return self.in_place(old, other)
 
@@ -161,9 +161,18 @@ def is_in(x: Any, container: Any) -> Any:
     return reduce(operator.or_, (related(operator.eq, x, each) for each in container), False)
 
 
-def _position_in(container: Any, key: Value) -> Value:
-    if _core.host_range(key) is not None:
+def _unroll_for(*keys: Any) -> None:
+    """Where an unrolled loop would know a key, the host looks it up."""
+    if any(_core.host_range(key) is not None for key in keys):
         raise Unrolls
+
+
+def _looked_up(key: Value, items: Iterable[tuple[Any, Any]], default: Any) -> Any:
+    return reduce(lambda chosen, item: select(key == item[0], item[1], chosen), items, default)
+
+
+def _position_in(container: Any, key: Value) -> Value:
+    _unroll_for(key)
     if not 0 < len(container) <= MOST_ELEMENTS:
         raise NotOnHostError(
             f"{user_line()}: a Value can index a {type(container).__name__} of 1 to {MOST_ELEMENTS} items, "
@@ -176,48 +185,42 @@ def computed_item(container: Any, key: Any) -> Any:
     """`container[key]`, where the key is a Value or a tuple. What the host holds is chosen from by
     selections."""
     if hasattr(type(container), "flat") and holds_values(key):
-        keys = key if isinstance(key, tuple) else (key,)
-        if any(_core.host_range(each) is not None for each in keys):
-            raise Unrolls
+        _unroll_for(*(key if isinstance(key, tuple) else (key,)))
         if container.size > MOST_ELEMENTS:
             return container[key]
         if (traced := current()).made_numpy_array and not traced.has_small_numpy:
             raise NotOnHostError("the trace starts again, with a small array in its place")
         return Frozen(as_small(container).items, container.shape)[key]
     if isinstance(container, dict) and isinstance(key, Value) and container:
-        if _core.host_range(key) is not None:
-            raise Unrolls
+        _unroll_for(key)
         _core.check(is_in(key, container), "KeyError", user_position())
         options = list(container.items())
     elif isinstance(container, (tuple, list)) and isinstance(key, Value):
         key, options = _position_in(container, key), list(enumerate(container))
     else:
         return container[key]
-    return reduce(
-        lambda chosen, option: select(key == option[0], option[1], chosen), options[1:], options[0][1]
-    )
+    return _looked_up(key, options[1:], options[0][1])
 
 
 def get(table: dict[Any, Any], key: Any, default: Any = None, /) -> Any:
     if not isinstance(key, Value):
         return table.get(key, default)
-    if _core.host_range(key) is not None:
-        raise Unrolls
-    return reduce(lambda chosen, option: select(key == option[0], option[1], chosen), table.items(), default)
+    _unroll_for(key)
+    return _looked_up(key, table.items(), default)
 
 
 class _Items:
     """A list, or an object of the user's, as the target of a store."""
 
-    def __init__(self, owner: Any, callee: Callable[[Any], Any]) -> None:
-        self.owner, self.callee = owner, callee
+    def __init__(self, owner: Any) -> None:
+        self.owner = owner
 
     def __getitem__(self, key: Any) -> Any:
         return _core.item_of(self.owner, key)
 
     def __setitem__(self, key: Any, x: Any) -> None:
         if not isinstance(self.owner, list):
-            self.callee(self.owner.__setitem__)(key, x)
+            current().callee(self.owner.__setitem__)(key, x)
         elif isinstance(key, Value):
             position = _position_in(self.owner, key)
             self.owner[:] = [select(position == at, x, old) for at, old in enumerate(self.owner)]
@@ -229,8 +232,8 @@ class _Items:
         del self.owner[key]
 
 
-def storing(owner: Any, name: str, is_reset: bool, callee: Callable[[Any], Any]) -> Any:
+def storing(owner: Any, name: str, is_reset: bool) -> Any:
     if isinstance(owner, _ON_DEVICE) or thread.traced is None or not hasattr(type(owner), "__setitem__"):
         return owner
     changing(owner, name, is_reset)
-    return owner if isinstance(owner, dict) or hasattr(type(owner), "flat") else _Items(owner, callee)
+    return owner if isinstance(owner, dict) or hasattr(type(owner), "flat") else _Items(owner)

@@ -173,7 +173,7 @@ class Body(Expressions):
         given = self.value(target.value), ast.Constant(ast.unparse(target.value)), ast.Constant(is_reset)
         if isinstance(target, ast.Attribute):
             return self.helper(changes.changing, *given, ast.Constant(target.attr))
-        return self.helper(operators.storing, *given, self.unit.constants.refer(self.unit.callee))
+        return self.helper(operators.storing, *given)
 
     def _on_attribute(self, node: ast.Attribute) -> ast.expr:
         is_load = isinstance(node.ctx, ast.Load)
@@ -204,9 +204,7 @@ class Body(Expressions):
                 before.append(assign(key := self._temporary(), self.key(target.slice)))
                 target.slice = load(key)
             old = with_fields(target, ctx=ast.Load())
-        site = operators.Update(
-            type(node.op).__name__, ast.unparse(node.target), node.lineno, self.unit.callee
-        )
+        site = operators.Update(type(node.op).__name__, ast.unparse(node.target), node.lineno)
         return [
             *before,
             assign(target, method(self.unit.constants.refer(site), "apply", old, self.value(node.value))),

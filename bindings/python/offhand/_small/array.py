@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from .. import _core, _operations
 from .._base import Array, DTypeLike, Small, Value, is_number
-from .._dtypes import DType, as_dtype, float64, result_type
+from .._dtypes import DType, as_dtype, float64, is_higher_kind, result_type
 from .._errors import NotOnHostError, ShapeError
 from .._functions.changes import Unset, changing
 from .._functions.user_function import current, host_change
@@ -18,7 +18,6 @@ from .._functions.user_function import current, host_change
 Extents = tuple[int, ...]
 
 MOST_ELEMENTS = 256
-_KINDS_RISING = "buifc"
 
 
 def positions_in(shape: Extents) -> Any:
@@ -287,7 +286,7 @@ class SmallArray(Small):
         return _operations.matmul(other, self)
 
     def update(self, result: Any, operation: str) -> SmallArray:
-        if _KINDS_RISING.index(result.dtype.kind) > _KINDS_RISING.index(self.dtype.kind):
+        if is_higher_kind(result.dtype, self.dtype):
             raise TypeError(
                 f"{operation}: the result is {result.dtype}, which cannot be stored in place in "
                 f"{self.dtype}; convert with astype"
