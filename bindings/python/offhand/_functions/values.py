@@ -17,6 +17,7 @@ from .._operations import conj, imag, isfinite, real, trunc
 from .._small.tables import note_write
 from . import updates
 from .bytecode import ORIGINALS, update_at
+from .user_function import current
 
 _NO_SOURCE = (
     "and Offhand has no source for this code, from which to rewrite it. Define it in a file or a notebook, or"
@@ -85,6 +86,8 @@ class Value(_core.ValueBase):
             _core.assign_variable(variable, x)
         if self._has_home:
             _core.assign_variable(self._home, self)
+        if (traced := current()).followers:
+            traced.refresh_followers(id(self))
 
     def __setitem__(self, key: Any, x: Any) -> None:
         if key is not ... and key != ():

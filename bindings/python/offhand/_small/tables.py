@@ -19,15 +19,35 @@ from .array import SmallArray, are_usable, expect_small
 _LOADED_AT_ONCE = 16
 
 
+class _Key:
+    """The indices that a row was taken with. They name it until one is assigned to."""
+
+    def __init__(self, axes: list[Any]) -> None:
+        self._axes, self._is_stale = axes, False
+        for axis in axes:
+            if isinstance(axis, Value):
+                current().follow(id(axis), self)
+
+    def refresh(self) -> None:
+        self._is_stale = True
+
+    def matches(self, axes: list[Any]) -> bool:
+        return not self._is_stale and all(
+            a is b or (not isinstance(a, Value) and not isinstance(b, Value) and a == b)
+            for a, b in zip(axes, self._axes, strict=True)
+        )
+
+
 class Row(SmallArray):
     """Part of a table. Each axis has an index or a range. It is a view: a write to the table loads it
     again."""
 
-    __slots__ = ("__weakref__", "_axes", "_table", "_written_at")
+    __slots__ = ("__weakref__", "_axes", "_key", "_table", "_written_at")
 
     def __init__(self, table: Array, axes: list[Any], loads: bool = True) -> None:
         super().__init__((), tuple(len(axis) for axis in axes if type(axis) is range))
-        self._table, self._axes, self._written_at = table, axes, -1
+        self._table, self._key, self._written_at = table, _Key(axes), -1
+        self._axes = [_as_it_is_now(axis) for axis in axes]
         if loads and 0 < self.size <= _LOADED_AT_ONCE:
             self._items = self._load()
             current().follow(_core.geometry(table)[0], self)
@@ -78,6 +98,12 @@ class Row(SmallArray):
 def note_write(table: Array) -> None:
     if (traced := current()).followers:
         traced.refresh_followers(_core.geometry(table)[0])
+
+
+def _as_it_is_now(index: Any) -> Any:
+    """A row stays where it was taken, though its index is assigned to later."""
+    is_variable = isinstance(index, Value) and not _core.is_weak(index)
+    return _core.new_variable(index, index.dtype) if is_variable else index
 
 
 def _as_tuple(key: Any) -> tuple[Any, ...]:
@@ -135,15 +161,7 @@ def load(table: Array, key: Any, axes: list[Any] | None = None) -> Any:
 
 def store(table: Array, key: Any, x: Any, axes: list[Any] | None = None) -> None:
     found = _axes_of(table, key, axes)
-    if (
-        isinstance(x, Row)
-        and x._table is table
-        and x._written_at == _core.mark()
-        and all(
-            a is b or (not isinstance(a, Value) and not isinstance(b, Value) and a == b)
-            for a, b in zip(found, x._axes, strict=True)
-        )
-    ):
+    if isinstance(x, Row) and x._table is table and x._written_at == _core.mark() and x._key.matches(found):
         return  # The last step of `table[i] += v`.
     if Counted in map(type, found):
         raise TypeError("only the device knows how long this slice is; store to it in a `for` over range")

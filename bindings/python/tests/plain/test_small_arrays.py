@@ -190,3 +190,20 @@ def test_a_change_through_one_of_two_possible_names_is_refused():
 
     with pytest.raises(oh.Error, match="copy it"):
         oh.map(function, oh.vectors(U), oh.vectors(V))
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+@pytest.mark.parametrize("length", [2, 20])
+def test_a_row_stays_where_it_was_taken_when_its_index_is_assigned(length, is_copied):
+    table = oh.zeros((2, length))
+
+    def function(_):
+        at = oh.Value(0)
+        row = table[at]
+        at.assign(1)
+        row[0] = 5
+        if is_copied:
+            table[at] = row
+
+    oh.for_each(function, oh.index(1))
+    assert table[:, 0].tolist() == [5, 5 if is_copied else 0]
