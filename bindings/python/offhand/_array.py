@@ -110,7 +110,6 @@ class Array(_core.ArrayBase):
     argmin = reductions.argmin
     argpartition = _on_demand("argpartition")
     argsort = _searching.argsort
-    choose = _on_demand("choose")
     clip = elementwise.clip
     cumprod = reductions.cumprod
     cumsum = reductions.cumsum
@@ -150,12 +149,12 @@ class Array(_core.ArrayBase):
         return _operations.matrix_transpose(self)
 
     def _set_real(self, x: ArrayLike) -> None:
-        self[...] = _operations.make_complex(x, self.imag) if self.dtype.kind == "c" else x
+        self[...] = _operations.make_complex(x, _operations.imag(self)) if self.dtype.kind == "c" else x
 
     def _set_imag(self, x: ArrayLike) -> None:
         if self.dtype.kind != "c":
             raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
-        self[...] = _operations.make_complex(self.real, x)
+        self[...] = _operations.make_complex(_operations.real(self), x)
 
     real = _temporaries.Part(lambda x: _operations.real(x) if x.dtype.kind == "c" else x[...], _set_real)
     imag = _temporaries.Part(_operations.imag, _set_imag, is_always_copy=True)
@@ -202,6 +201,10 @@ class Array(_core.ArrayBase):
             arguments.expect_castable(self.dtype, as_dtype(dtype), casting, "astype")
         result = _making.astype(self, dtype, copy=copy, device=device)
         return result if order is None else _making.asarray(result, None, order)
+
+    def choose(self, *choices: ArrayLike, out: Any = None, mode: str = "raise") -> Any:
+        """See `offhand.choose`."""
+        return namespace().choose(self, _one_or_all(choices), out, mode)
 
     def compress(self, condition: ArrayLike, axis: int | None = None, out: Any = None) -> Any:
         """See `offhand.compress`."""
@@ -256,9 +259,9 @@ class Array(_core.ArrayBase):
         """A copy with one axis."""
         return self.copy().ravel() if order == "C" else self.ravel(order).copy()
 
-    def conj(self) -> Array:
+    def conj(self, out: Any = None, /) -> Array:
         """The complex conjugates."""
-        return _operations.conj(self)
+        return arguments.into(out, _operations.conj(self))
 
     conjugate = conj
 
@@ -302,7 +305,7 @@ class Array(_core.ArrayBase):
         """Partitions in place."""
         if sys.getrefcount(self) <= _temporaries.IN_PARAMETER:
             _temporaries.refuse_write(self)
-        self[...] = namespace().partition(self, kth, axis, kind, order)
+        self[...] = namespace().partition(self, kth, operator.index(axis), kind, order)
 
     def sort(
         self, axis: int = -1, kind: str | None = None, order: None = None, *, stable: bool | None = True
@@ -310,7 +313,7 @@ class Array(_core.ArrayBase):
         """Sorts in place."""
         if sys.getrefcount(self) <= _temporaries.IN_PARAMETER:
             _temporaries.refuse_write(self)
-        self[...] = _searching.sort(self, axis, kind, order)
+        self[...] = _searching.sort(self, operator.index(axis), kind, order)
 
     def at(self, *indices: Value | int) -> Value:
         """Inside a user function: an element, as a place that `assign` stores to."""
@@ -506,7 +509,8 @@ class Array(_core.ArrayBase):
         """A copy on the host."""
         from . import _host
 
-        aliasing.refuse(self, sys._getframe().f_back)
+        if (special := aliasing.copy_for(self, sys._getframe().f_back)) is not None:
+            return special
         if copy is False:
             raise ValueError(
                 "numpy.asarray of an Offhand array copies; numpy.from_dlpack shares one on the CPU"

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core, _operations, _rows
-from ._base import NUMBERS, Array, ArrayLike, as_axis, user_position
+from ._base import NUMBERS, Array, ArrayLike, Flat, as_axis, user_position
 from ._dtypes import int64
 from ._errors import ShapeError
-from ._making import as_operand, zeros
+from ._making import as_operand, holds_arrays, is_from_numpy, zeros
 from ._numpy.arguments import in_mode, into
 from ._numpy.manipulation import broadcast_shapes
 from ._small import tables
@@ -38,8 +38,8 @@ def _as_subscript(item: Any, x: Array) -> Any:
         return _as_indices(item, x, "biu")
     if hasattr(item, "__index__"):
         return operator.index(item)
-    if getattr(getattr(item, "dtype", None), "kind", None) == "b":
-        return _as_indices(item, x, "b")
+    if hasattr(item, "__array__"):
+        return _as_indices(item, x, "biu")
     raise IndexError(
         f"an index is an integer, a slice, None, ... or an integer or boolean array, but got {item!r}"
     )
@@ -67,11 +67,11 @@ def _check_broadcast(shapes: list[tuple[int, ...]]) -> None:
 
 def check_host_indices(given: Any, extent: int, axis: int, from_end: bool = True) -> None:
     """Indices that came from the host can fail at once, as in NumPy."""
-    if isinstance(given, Array):
+    if isinstance(given, (Array, Flat)):
         return
     import numpy as np
 
-    host = np.asarray(given)
+    host = np.asarray(given.__array__() if hasattr(given, "__array__") else given)
     for index in (int(host.min()), int(host.max())) if host.size else ():
         if not -extent * from_end <= index < extent:
             raise IndexError(f"index {index} is out of bounds for axis {axis} with size {extent}")
@@ -202,6 +202,15 @@ def combine_at(x: Array, key: Any, how: str, values: ArrayLike) -> None:
     _core.scatter(*parsed.split(), how, values, user_position())
 
 
+def _check_taken(x: Array, indices: ArrayLike, axis: int | None, operation: str) -> None:
+    is_on_host = is_from_numpy(indices) or (
+        isinstance(indices, (int, list, tuple, range)) and not holds_arrays(indices)
+    )
+    if is_on_host and not _core.is_tracing():
+        at = 0 if axis is None else as_axis(axis, x.ndim, operation)
+        check_host_indices(indices, x.size if axis is None else x.shape[at], at)
+
+
 def take(
     a: ArrayLike, indices: ArrayLike, axis: int | None = None, out: Any = None, mode: str = "raise"
 ) -> Array:
@@ -212,6 +221,8 @@ def take(
     source = as_operand(a, indices if isinstance(indices, Array) else None)
     source = source if source.ndim else source[None]
     positions = _as_indices(indices, source, "biu")
+    if mode == "raise":
+        _check_taken(source, indices, axis, "take")
     if positions.dtype.kind == "b" or mode != "raise":
         extent = source.size if axis is None else source.shape[as_axis(axis, source.ndim, "take")]
         positions = in_mode(positions.astype(int64), extent, mode, "take")
@@ -223,7 +234,9 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
     source = as_operand(arr, indices if isinstance(indices, Array) else None)
     if axis is None:
         source, axis = source.ravel(), 0
-    return _operations.take_along_axis(source, _as_indices(indices, source), axis)
+    positions = _as_indices(indices, source)
+    _check_taken(source, indices, axis, "take_along_axis")
+    return _operations.take_along_axis(source, positions, axis)
 
 
 def _scatter(

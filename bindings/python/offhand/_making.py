@@ -92,15 +92,22 @@ def as_number(x: Any, operation: str) -> Number:
     raise TypeError(f"{operation}: needs a number, but got {type(x).__name__}")
 
 
-def _holds_arrays(x: Any) -> bool:
+def holds_arrays(x: Any) -> bool:
     """It looks only at the ends, as NumPy can read the others; but that would lose a derivative."""
     if isinstance(x, (list, tuple)) and _core.is_differentiating():
-        return any(isinstance(each, Array) or _holds_arrays(each) for each in x)
+        return any(isinstance(each, Array) or holds_arrays(each) for each in x)
     while isinstance(x, (list, tuple)) and x:
         if any(isinstance(end, Array) for end in (x[0], x[-1])):
             return True
         x = x[0]
     return False
+
+
+def _unwrapped(x: Any) -> Any:
+    """The `__array__` of a ported class gives an Array, which NumPy refuses."""
+    if isinstance(x, (list, tuple)):
+        return [_unwrapped(each) for each in x]
+    return x.__array__() if hasattr(x, "__array__") else x
 
 
 def _stacked(items: Sequence[Any], wanted: DType | None) -> Array:
@@ -112,7 +119,7 @@ def _stacked(items: Sequence[Any], wanted: DType | None) -> Array:
     device = next((x.device for x in items if isinstance(x, Array)), None)
     return _operations.stack(
         *(
-            asarray(x, wanted, device=None if isinstance(x, Array) or _holds_arrays(x) else device)
+            asarray(x, wanted, device=None if isinstance(x, Array) or holds_arrays(x) else device)
             for x in items
         )
     )
@@ -214,13 +221,18 @@ def _as_array(
         if copy is not False and target is None and shared.device == "cpu":
             target = _core.default_device()
         return _converted(shared, wanted, target, copy is not False, memory)
-    if copy is not False and _holds_arrays(obj):
+    if copy is not False and holds_arrays(obj):
         return _converted(_stacked(obj, wanted), wanted, target, None, memory)
     from . import _host
 
     if copy is False:
         return _converted(_host.borrow(obj), wanted, target, copy, memory)
-    return _host.upload(obj, wanted, as_placement(target, memory))
+    try:
+        return _host.upload(obj, wanted, as_placement(target, memory))
+    except ValueError:
+        if not holds_arrays([held := _unwrapped(obj)]):
+            raise
+    return _as_array(held, wanted, target, memory, True)
 
 
 def array(
@@ -406,6 +418,15 @@ def index(
     return _operations.index(as_dtype(dtype, int64), shape, as_placement(device, memory))
 
 
+def _wraps_round(start: Any, stop: Any, step: Any, dtype: DType) -> bool:
+    """NumPy asks only that the first two numbers fit the type."""
+    if not (type(start) is type(stop) is type(step) is int and step):
+        return False
+    limits, run = _dtypes.iinfo(dtype), range(start, stop, step)
+    fits = [limits.min <= x <= limits.max for x in (*run[:2], *run[-1:])]
+    return fits == [True, True, False]
+
+
 def arange(
     start: ArrayLike = None,
     stop: ArrayLike = None,
@@ -423,11 +444,17 @@ def arange(
         raise TypeError(f"arange: needs real numbers, but got {numbers}")
     wanted = as_dtype(dtype, _dtypes.result_type(0, *numbers))
     first, last, stride = (x if -(2**63) <= x.real < 2**64 else float(x.real) for x in numbers)
-    return _operations.arange(wanted, first, last, stride, as_placement(device or _device_of(like), memory))
+    placement = as_placement(device or _device_of(like), memory)
+    if wanted.kind in "iu" and wanted.itemsize < 8 and _wraps_round(first, last, stride, wanted):
+        wrapped = _operations.arange(int64, first, last, stride, as_device(device or _device_of(like)))
+        return asarray(wrapped, wanted, memory=memory)
+    return _operations.arange(wanted, first, last, stride, placement)
 
 
 def _spaced_numbers(start: Number, stop: Number, num: int, endpoint: bool, device: Device | None) -> Array:
     def spaced(begin: float, end: float) -> Array:
+        if 0 < abs(end - begin) < sys.float_info.min:  # The step would underflow.
+            return spaced(0, 1) * (end - begin) + begin
         return _operations.linspace(float64, begin, end, num, device, endpoint=endpoint)
 
     points = spaced(start.real, stop.real)
@@ -441,7 +468,9 @@ def _spaced_arrays(start: Array, stop: Array, num: int, endpoint: bool) -> Array
     span, steps = stop - start, num - bool(endpoint)
     positions = index((num, *[1] * span.ndim), "int32" if num < 2**31 else int64)
     counted = positions.astype(_dtypes.real_dtype(span.dtype))
-    points = counted * (span / max(steps, 1)) + start
+    step = span / max(steps, 1)
+    # A step that underflows is made after the multiplication.
+    points: Array = _operations.where(step == 0, counted * (1 / max(steps, 1)) * span, counted * step) + start
     return _operations.where(positions == steps, stop, points) if endpoint and steps > 0 else points
 
 

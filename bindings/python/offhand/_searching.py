@@ -7,6 +7,9 @@ from typing import NamedTuple
 from . import _core, _operations
 from ._base import Array, ArrayLike
 from ._making import as_operand, as_operands
+from ._numpy import complex_order
+
+_KINDS = ("quicksort", "mergesort", "heapsort", "stable")
 
 
 class UniqueAll(NamedTuple):
@@ -26,7 +29,10 @@ class UniqueInverse(NamedTuple):
     inverse_indices: Array
 
 
-def _along(x: ArrayLike, axis: int | None, order: object) -> tuple[ArrayLike, int]:
+def _along(x: ArrayLike, axis: int | None, kind: str | None, order: object) -> tuple[ArrayLike, int]:
+    # As in NumPy, the first letter is enough.
+    if kind is not None and not any(name[0] == str(kind)[:1].lower() for name in _KINDS):
+        raise ValueError(f"sort: kind is one of {_KINDS}, but got {kind!r}")
     if order is not None:
         raise ValueError("sort: `order` names the fields of records, and a device holds none; use lexsort")
     x = x if _core.is_tracing() else as_operand(x)
@@ -48,7 +54,7 @@ def sort(
     stable: bool | None = True,
 ) -> Array:
     """A sorted copy. The sort is always stable, whatever `kind` and `stable` say."""
-    x, along = _along(a, axis, order)
+    x, along = _along(a, axis, kind, order)
     if _is_complex(x):
         return -_operations.sort_complex(-x, along) if descending else _operations.sort_complex(x, along)
     return _operations.sort(x, along, descending=descending)
@@ -64,7 +70,7 @@ def argsort(
     stable: bool | None = True,
 ) -> Array:
     """The positions along the axis that the elements of `sort` come from."""
-    x, along = _along(a, axis, order)
+    x, along = _along(a, axis, kind, order)
     if _is_complex(x):
         return _operations.lexsort(-x if descending else x, axis=along)
     return _operations.argsort(x, along, descending=descending)
@@ -73,6 +79,8 @@ def argsort(
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike = None) -> Array:
     """For each of `v`, the position at which inserting it would keep `a` in order."""
     ordered, values = as_operands(a, v)
+    if _is_complex(ordered) or _is_complex(values):
+        return complex_order.searchsorted(ordered if sorter is None else ordered[sorter], values, side)
     return _operations.searchsorted(ordered, values, side, sorter)
 
 

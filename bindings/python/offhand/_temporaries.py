@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from . import _core
+from . import _core, _rows
 from ._base import Array
 from ._errors import Error
 
@@ -46,9 +46,9 @@ def is_unnamed(x: Array) -> bool:
 
 
 class Part:
-    """`real` or `imag`, which of a complex array is a copy.
+    """`real` or `imag`, which of a complex array is a copy that follows it and passes its writes on.
 
-    A write would not reach the array, so it is read-only, but for that of a temporary, as in `ifft(x).real`.
+    That of a temporary, as in `ifft(x).real`, is a plain array.
     This is no `property`, as Python 3.12 holds fewer references for one once it has specialised the call.
     """
 
@@ -68,7 +68,12 @@ class Part:
         if _core.is_scalar(x):
             return _core.as_scalar(self.read(x))
         is_dropped = sys.getrefcount(x) <= IN_DESCRIPTOR and not hasattr(x, "_row_of") and is_unnamed(x)
-        return self.read(x) if is_dropped else _core.read_only(self.read(x))
+        if is_dropped:
+            return self.read(x)
+        if x.dtype.kind != "c":
+            return _core.read_only(self.read(x))
+        part = self.read(x)
+        return part if _core.is_tracing() else _rows.adopt(part, _rows.Source(x, self.read, self.write))
 
     def __set__(self, x: Array, part: Any) -> None:
         self.write(x, part)

@@ -164,7 +164,7 @@ def test_files(tmp_path):
         (ValueError, "bool(a)"),
         (ValueError, "oh.broadcast_to(a, (2, 2, 3))[0] = 1"),
         (ValueError, "a.T.reshape(-1)[0] = 1"),
-        (ValueError, "z = a * 1j; z.real[0] = 1"),
+        (ValueError, "a.imag[0] = 1"),
         (ValueError, "a.astype(int) ** -1"),
         (ValueError, "oh.zeros(-1)"),
         (ValueError, "oh.zeros(2**70)"),

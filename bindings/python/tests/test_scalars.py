@@ -65,6 +65,13 @@ def real_part_of_a_real_array(xp):
     return list(r)
 
 
+def parts_of_a_complex_array(xp):
+    z = xp.zeros(2, complex)
+    np.real(z)[0] = 5
+    np.imag(z)[1] = 6
+    return list(abs(z))
+
+
 @pytest.mark.parametrize(
     "program",
     [
@@ -74,6 +81,7 @@ def real_part_of_a_real_array(xp):
         row_by_a_computed_index,
         row_after_its_source_changes,
         real_part_of_a_real_array,
+        parts_of_a_complex_array,
     ],
 )
 def test_a_program_ends_as_with_numpy(program):
@@ -91,8 +99,7 @@ def test_a_helper_cannot_update_its_callers_number():
 @pytest.mark.parametrize(
     ("error", "statement"),
     [
-        (ValueError, "np.real(z)[0] = 5"),
-        (ValueError, "np.imag(z)[0] = 5"),
+        (ValueError, "np.imag(a)[0] = 5"),
         (ValueError, "a[0] = np.nan"),
         (OverflowError, "a[0] = np.inf"),
         (TypeError, "a[0] += 0.5"),
@@ -111,10 +118,10 @@ def test_a_helper_cannot_update_its_callers_number():
     ],
 )
 def test_what_would_go_nowhere_is_refused(error, statement):
-    a, z = oh.arange(3), oh.asarray([1j])
+    a = oh.arange(3)
     with pytest.raises(error):
-        exec(statement, {"np": np, "oh": oh, "Fraction": Fraction, "a": a, "z": z})
-    assert (a.tolist(), z.tolist()) == ([0, 1, 2], [1j])
+        exec(statement, {"np": np, "oh": oh, "Fraction": Fraction, "a": a})
+    assert a.tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

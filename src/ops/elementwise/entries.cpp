@@ -80,7 +80,9 @@ auto in_type_of(Op like, Expr (*function)(const Context&, const Expr&, const Exp
     const std::array inputs = {x.input(), y.input()};
     const DType common = detail::common_type(context.promotion, inputs, context.name);
     const DType type = detail::working_type(like, common);
-    if (!accepts(like, type) || (is_integer(type) && common == DType::boolean))
+    const bool orders_any =
+        context.promotion == detail::Promotion::numpy && (like == Op::minimum || like == Op::maximum);
+    if (!(orders_any || accepts(like, type)) || (is_integer(type) && common == DType::boolean))
       throw detail::TypeError(fmt::format("{}: is not defined for {}", context.name, name_of(common)));
     for (const Input& input : inputs) detail::expect_in_range(input, type);
     return function(context, x.to(type), y.to(type));

@@ -9,6 +9,7 @@
 #include "ops/elementwise/elementwise.hpp"
 #include "ops/functions/tracing.hpp"
 #include "ops/numbers.hpp"
+#include "ops/registry/expression.hpp"
 
 namespace offhand::detail {
 namespace {
@@ -19,6 +20,17 @@ DType type_of_operand(const Operand& operand) {
 }
 
 bool is_comparison(Op op) { return info(op).yields == Yields::boolean && info(op).arity == 2; }
+
+bool needs_order(Op op) {
+  return op == Op::less || op == Op::less_equal || op == Op::greater || op == Op::greater_equal ||
+         op == Op::minimum || op == Op::maximum;
+}
+
+/// NumPy's lexicographic order, in which a NaN in either part compares false.
+ops::Expr precedes(const ops::Expr& x, const ops::Expr& y, bool or_equals) {
+  const ops::Expr by_imag = or_equals ? imag(x) <= imag(y) : imag(x) < imag(y);
+  return where(real(x) == real(y), by_imag, (real(x) < real(y)) & ~(isnan(x) | isnan(y)));
+}
 
 /// An integer meets a float in a type that holds its values, and so does a signed integer a uint64.
 DType promote_as_numpy(DType left, DType right) {
@@ -64,10 +76,11 @@ class PromotedCall {
 
   Result run() const {
     if (compares_signs_) return compare_signs();
+    if (orders_complex_) return order_complex();
     return floors_floats_ ? floor_floats() : record(op_, type_, {operands_.data(), inputs_.size()});
   }
 
-  bool is_primitive() const { return !compares_signs_ && !floors_floats_; }
+  bool is_primitive() const { return !compares_signs_ && !floors_floats_ && !orders_complex_; }
   DType type() const { return type_; }
   const Operand& operand(std::size_t which) const { return operands_[which]; }
   const char* name() const { return name_ != nullptr ? name_ : info(op_).name; }
@@ -76,7 +89,8 @@ class PromotedCall {
   Inputs promoted() const { return inputs_.subspan(op_ == Op::where ? 1 : 0); }
 
   void settle_as_numpy() {
-    if (!accepts(op_, type_))
+    orders_complex_ = is_complex(type_) && needs_order(op_);
+    if (!accepts(op_, type_) && !orders_complex_)
       throw TypeError(fmt::format("{}: is not defined for {}", name(), name_of(type_)));
     floors_floats_ = op_ == Op::floor_divide && is_float(type_);
     if (is_comparison(op_)) return settle_comparison();
@@ -128,6 +142,16 @@ class PromotedCall {
     return step(Op::where, DType::boolean, {held(negative), scalar_of(holds_if_negative), held(as_unsigned)});
   }
 
+  Result order_complex() const {
+    const Context context{.promotion = Promotion::numpy, .name = name()};
+    const ops::Expr x = ops::Expr(context, inputs_[0]).to(type_);
+    const ops::Expr y = ops::Expr(context, inputs_[1]).to(type_);
+    const bool is_rising = op_ == Op::less || op_ == Op::less_equal || op_ == Op::minimum;
+    const bool or_equals = op_ != Op::less && op_ != Op::greater;
+    const ops::Expr holds = is_rising ? precedes(x, y, or_equals) : precedes(y, x, or_equals);
+    return (is_comparison(op_) ? holds : where(isnan(x) | holds, x, y)).result();
+  }
+
   /// The Array API standard has `inf // 2` infinite, where the primitive gives Python's NaN.
   Result floor_floats() const {
     const Result floored = step(Op::floor_divide, type_, {operands_[0], operands_[1]});
@@ -143,6 +167,7 @@ class PromotedCall {
   DType type_ = DType::boolean;
   bool compares_signs_ = false;
   bool floors_floats_ = false;
+  bool orders_complex_ = false;
 };
 
 }  // namespace

@@ -21,8 +21,8 @@ void check_search(const AnyArray& sorted, DType type, const SearchOptions& optio
   if (!options.sorter) return;
   const graph::View& sorter = ops::view_of(*options.sorter, search_name);
   if (!is_integer(sorter.node->dtype)) {
-    throw Error(fmt::format("{}: the sorter must hold integers, but holds {}", search_name,
-                            name_of(sorter.node->dtype)));
+    throw TypeError(fmt::format("{}: the sorter must hold integers, but holds {}", search_name,
+                                name_of(sorter.node->dtype)));
   }
   if (sorter.layout.shape != shape) {
     throw ShapeError(fmt::format("{}: the sorter must have the searched array's shape {}, but has {}",

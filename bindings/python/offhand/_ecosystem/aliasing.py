@@ -5,24 +5,45 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base import Array
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-def _strided(x: Array, names: dict[str, Any]) -> None:
-    """The copy is row-major, and has nothing before or after it."""
+
+def _strided(x: Array, names: dict[str, Any]) -> NDArray[Any]:
+    """A read-only copy with the strides of `x`, if the caller's reach no element but those of `x`."""
+    import numpy as np
+
+    from .._host import download
+
+    size = x.itemsize
     shape = x.shape if names.get("shape") is None else tuple(names["shape"])
-    if names.get("strides") is None:
-        low, high = 0, 0 if 0 in shape else (math.prod(shape) - 1) * x.itemsize
-    else:
-        reaches = [(extent - 1) * step for extent, step in zip(shape, names["strides"], strict=False)]
-        low, high = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
-    if 0 not in shape and not (x.flags.c_contiguous and low >= 0 and high < x.nbytes):
+    strides = x.strides if names.get("strides") is None else tuple(names["strides"])
+    if names.get("strides") is None and x.flags.c_contiguous:
+        strides = tuple(size * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    if 0 in shape:
+        return download(x)
+    # An axis with no stride repeats what the others reach.
+    reach = [min(extent, 1) if step == 0 else extent for extent, step in zip(shape, strides, strict=False)]
+    length = sum((extent - 1) * step for extent, step in zip(x.shape, x.strides, strict=True)) + size
+    try:  # NumPy's constructor refuses strides that leave the buffer.
+        is_element = np.zeros(length if x.size else 0, bool)
+        np.ndarray((*x.shape, size), bool, is_element, 0, (*x.strides, 1))[...] = True
+        fits = np.ndarray((*reach, size), bool, is_element, 0, (*strides, 1)).all()
+    except (TypeError, ValueError):
+        fits = np.False_
+    if not (fits and x.size):
         raise TypeError(
             "NumPy's as_strided gets a copy of an Offhand array, and these strides do not fit that; give the "
             "function that calls it numpy.asarray(x)"
         )
+    host = np.ndarray(x.shape, x.dtype.dtype, np.empty(length, "uint8"), 0, x.strides)
+    host[...] = download(x)
+    host.flags.writeable = False
+    return host
 
 
 def _output(x: Array, names: dict[str, Any]) -> None:
@@ -32,13 +53,14 @@ def _output(x: Array, names: dict[str, Any]) -> None:
         )
 
 
-_CHECKS: dict[tuple[str, str], Callable[[Array, dict[str, Any]], None]] = {
+_CALLERS: dict[tuple[str, str], Callable[[Array, dict[str, Any]], NDArray[Any] | None]] = {
     ("numpy.lib._stride_tricks_impl", "as_strided"): _strided,
     ("scipy.ndimage._ni_support", "_get_output"): _output,
 }
 
 
-def refuse(x: Array, caller: FrameType | None) -> None:
-    """Neither has a protocol through which it asks, so it is known by its frame."""
-    if caller and (check := _CHECKS.get((caller.f_globals.get("__name__", ""), caller.f_code.co_name))):
-        check(x, caller.f_locals)
+def copy_for(x: Array, caller: FrameType | None) -> NDArray[Any] | None:
+    """None if a plain copy will do. Neither caller asks through a protocol, so it is known by its frame."""
+    if caller and (serve := _CALLERS.get((caller.f_globals.get("__name__", ""), caller.f_code.co_name))):
+        return serve(x, caller.f_locals)
+    return None

@@ -108,6 +108,9 @@ class _Attributes:
     def __init__(self, arrays: NpzFile) -> None:
         self.__arrays = arrays
 
+    def __dir__(self) -> list[str]:
+        return list(self.__arrays)
+
     def __getattr__(self, name: str) -> Array:
         if name.startswith("__") or name not in self.__arrays:
             raise AttributeError(name)

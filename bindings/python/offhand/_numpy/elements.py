@@ -106,6 +106,13 @@ def cycled(values: ArrayLike, count: int, like: Array) -> Array:
     return line[:count] if line.size >= count else _operations.tile(line, -(-count // line.size))[:count]
 
 
+def _flat_key(key: Any) -> Any:
+    """An array would take these as a new axis, and so pick every element."""
+    if key is None or isinstance(key, bool):
+        raise IndexError(f"flat: an index is an integer, a slice, ... or an array, but got {key}")
+    return key
+
+
 class flatiter(Flat):
     """An array's elements in row-major order, to iterate over, to index and to assign to."""
 
@@ -142,11 +149,11 @@ class flatiter(Flat):
         return unravelled(self.index, self.base.shape) if self.base.ndim else ()  # type: ignore[arg-type, return-value]
 
     def __getitem__(self, key: Any) -> Array:
-        picked = self.base.ravel()[key]
+        picked = self.base.ravel()[_flat_key(key)]
         return picked.copy() if isinstance(key, slice) or key is ... else picked
 
     def __setitem__(self, key: Any, values: ArrayLike) -> None:
-        line = _flattened(self.base)
+        line, key = _flattened(self.base), _flat_key(key)
         if type(values) not in (bool, int, float, complex) and getattr(values, "ndim", None) != 0:
             shape = index(len(self))[key].shape
             if as_operand(values, self.base).size == 0:

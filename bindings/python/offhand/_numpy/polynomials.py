@@ -128,8 +128,8 @@ def roots(p: Any) -> Array:
         companion = eye(len(x) - 1, k=-1, dtype=x.dtype, device=x.device)
         companion[0] = -x[1:] / x[0]
         found = namespace().linalg.eigvals(companion)
-        if x.dtype.kind != "c" and not found.imag.any():
-            found = found.real
+        if x.dtype.kind != "c" and not _operations.imag(found).any():
+            found = _operations.real(found)
     return _operations.pad(found, 0, len(whole) - len(x))
 
 

@@ -96,7 +96,6 @@ def prod(
 def _extreme(
     name: str, a: ArrayLike, axis: Axes, keepdims: bool, initial: ArrayLike, where: ArrayLike
 ) -> Any:
-    reduce = getattr(_bound, name)
     if initial is None:
         if where is not True:
             raise ShapeError(f"{name}: has no identity, so with `where` it needs `initial`")
@@ -106,7 +105,7 @@ def _extreme(
     if x.size == 0:
         return _operations.where(_reduced(_bound.any, x, axis, keepdims), start, start)
     return getattr(_bound, f"{name}imum")(
-        _reduced(reduce, _masked(x, where, start, name), axis, keepdims), start
+        _ordered(name, _masked(x, where, start, name), axis, keepdims), start
     )
 
 
@@ -183,7 +182,10 @@ def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) ->
 
 def ptp(a: ArrayLike, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
     """The greatest element less the least."""
-    return into(out, _reduced(_bound.ptp, a, axis, keepdims))
+    x = a if _core.is_tracing() else as_operand(a)
+    if isinstance(x, Array) and x.dtype.kind == "c":
+        return into(out, _ordered("max", x, axis, keepdims) - _ordered("min", x, axis, keepdims))
+    return into(out, _reduced(_bound.ptp, x, axis, keepdims))
 
 
 def _averaged(x: Any, axis: Axes, dtype: DTypeLike, keepdims: bool, where: ArrayLike, less: float = 0) -> Any:

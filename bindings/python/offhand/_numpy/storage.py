@@ -111,7 +111,9 @@ def reinterpreted(x: Array, dtype: DType) -> Array:
     if x.ndim == 0:
         return reinterpreted(x[None], dtype)[0, ...]
     if x.dtype.kind == "c":
-        x = _operations.stack(x.real, x.imag, axis=-1).reshape(*x.shape[:-1], 2 * x.shape[-1])
+        x = _operations.stack(_operations.real(x), _operations.imag(x), axis=-1).reshape(
+            *x.shape[:-1], 2 * x.shape[-1]
+        )
     x = x.astype(uint8) if x.dtype.kind == "b" else x
     part = uint8 if dtype.kind == "b" else real_dtype(dtype)
     if part.itemsize != x.itemsize:
@@ -144,7 +146,7 @@ def view_as(x: Array, wanted: DTypeLike) -> Array:
 
 def byteswapped(x: Array) -> Array:
     if x.dtype.kind == "c":
-        return _operations.make_complex(byteswapped(x.real), byteswapped(x.imag))
+        return _operations.make_complex(byteswapped(_operations.real(x)), byteswapped(_operations.imag(x)))
     return reinterpreted(reinterpreted(x[..., None], uint8)[..., ::-1], x.dtype)[..., 0]
 
 

@@ -27,6 +27,14 @@ import offhand as oh
         "b = a[:]; a.shape = (4, -1); a[0] = 0",
         "a.resize(3, 3, refcheck=False); a[2, 2] = 1; b = a.copy(); b.resize(2)",
         "a = a * 1j; a.real = 2; a.imag = a.imag + [1, 2, 3, 4]; b = a.byteswap().tobytes()",
+        "a = a * (1 + 2j); b = a.real, a.imag[1]; a *= 2; a[1, 0] = 3j",
+        "a = a * (1 + 2j); a.imag[0, 1:] = 0; a.real += 1; b = a[1].real; b[b > 7] = -1; a.T.imag[0] *= 2",
+        "b = a * 0j; (a * 1j).conjugate(b); b = b, (a > 2).astype(int).choose(a[0], -a[1])",
+        "b = a.flat[np.arange(6)[::5].flat], np.trim_zeros([0, 1, 2, 0]) + [3], np.add.types[:3]",
+        "b = np.arange(300, dtype='u1'), np.arange(-120, 900, 10, 'i1'), np.arange(9, -300, -7, 'u1')",
+        "b = [np.linspace(0, x, 10, endpoint=False) > 0 for x in (2.5e-323, np.asarray(2.5e-323))]",
+        "class Box:\n    def __array__(self, dtype=None, copy=None): return np.array([1, 0])\n"
+        "b = a[Box()], np.bincount(Box()), np.add(Box(), 1), np.array([Box(), Box()], float)",
         "a.setflags(write=False); b = a.flags.writeable, a[0].flags['W']; a.flags.writeable = True; a += 1",
         "b = [(x.flags.c_contiguous, x.flags.f_contiguous) for x in (a, a.T, a[:, ::2], a[0], a[:0])]",
         "b = a.copy().flags == (a + 1).flags != a.T.flags, np.frombuffer(b'ab', np.dtype('>u2')).tolist()",
@@ -56,6 +64,18 @@ def test_as_numpy(program):
         (ValueError, "oh.broadcast_to(a.view('int64'), (2, 2, 3))[0] = 0"),
         (oh.Error, "v = a.view('int64'); oh.for_each(lambda x: x.assign(0), v)"),
         (ValueError, "a.view(bool)[0] = True"),
+        (ValueError, "z = oh.broadcast_to(a * 1j, (2, 2, 3)); z.real[0] = 0"),
+        (IndexError, "a.take([0, 6])"),
+        (IndexError, "a.take(-3, 0)"),
+        (IndexError, "oh.take_along_axis(a, np.array([[3], [0]]), 1)"),
+        (IndexError, "a.flat[True] = 0"),
+        (TypeError, "a.sort(None)"),
+        (ValueError, "oh.sort(a, kind='bubble')"),
+        (TypeError, "oh.searchsorted(a[0], 1, sorter=a[0])"),
+        (ValueError, "oh.pad(a, 0, 'maximum', stat_length=0)"),
+        (ValueError, "oh.add(a, 1, out=(a, a))"),
+        (TypeError, "oh.add(a, a.astype('float32'), casting='no')"),
+        (TypeError, "oh.add(a.astype('int8'), 1.5, dtype='float32', casting='equiv')"),
         (ValueError, "oh.broadcast_to(a, (2, 3)).view('int64')[0] = 0"),
         (ValueError, "a.view('complex128')"),
         (TypeError, "a.view('>i8')"),
@@ -241,6 +261,49 @@ def test_complex_numbers_have_numpys_order(name, axis):
         assert ours.dtype == theirs.dtype
         np.testing.assert_array_equal(np.asarray(ours), theirs, strict=False)
         z[1, 2], z[2, 4] = complex(5, np.nan), complex(np.nan, 0)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.stack([z[:, None] < z, z[:, None] <= z, z[:, None] > z, z[:, None] >= z])",
+        "np.stack([z > 0, 1j >= z, z < z.real, np.less(z.astype('complex64'), 1 + 1j)])",
+        "np.stack([f(z[:, None], z) for f in (np.maximum, np.minimum, np.fmax, np.fmin)])",
+        "np.stack([np.clip(z, 0, 1 + 1j), np.maximum.accumulate(z), np.minimum(1j, z)])",
+        "np.stack([z.max(), z[::-1].min(), z[:5].max(initial=9), np.ptp(z[:5]), np.fmin.reduce(z)])",
+        "np.concatenate([z.reshape(2, 4).max(0), z.reshape(2, 4).min(1), np.minimum.reduceat(z, [0, 3, 5])])",
+        "np.stack([np.nanmax(z, initial=1), np.nanmin(z, where=z.real > 0, initial=5)])",
+        "np.stack([np.searchsorted(np.sort(z), z, side) for side in ('left', 'right')])",
+        "np.searchsorted(z, 1, sorter=np.argsort(z))",
+        "np.maximum.at(z, [0, 0, 2], z[:3] * 1j) or z",
+    ],
+)
+def test_complex_numbers_compare_as_in_numpy(expression):
+    numbers = [1 + 1j, 1 - 1j, -2 + 3j, 1 + 1j, 0.5, complex(0, np.nan), complex(np.nan, 2), np.inf]
+    ours, theirs = (eval(expression, {"np": each, "z": each.asarray(numbers)}) for each in (oh, np))
+    # Apart, since any complex number with a NaN passes for another.
+    assert_alike((ours.real, ours.imag), (theirs.real, theirs.imag))
+
+
+def test_a_complex_array_compares_with_a_number_on_its_own_device():
+    z = oh.asarray([1j, 2], device="cpu")
+    assert ((z > 1).tolist(), oh.maximum(1, z).device) == ([False, True], "cpu")
+
+
+def test_the_parts_of_a_complex_array_work_in_loops_and_gradients():
+    def step(_, z):
+        z.imag[0] = z.real[1]
+        z.real += 1
+        return z
+
+    def loss(x):
+        z = x * (1 + 2j)
+        z.imag[0] = 0
+        return (z.real**2 + z.imag**2).sum()
+
+    assert oh.iterate(3, step, oh.asarray([1j, 2j])).tolist() == [3 + 2j, 3 + 2j]
+    assert oh.grad(loss)(oh.ones(2)).tolist() == [2, 10]
 
 
 def test_complex_numbers_sort_downwards():

@@ -87,10 +87,22 @@ def test_its_others_run_scipys_code(monkeypatch):
 def test_numpys_as_strided_never_reads_outside_its_copy():
     strided, a = np.lib.stride_tricks.as_strided, oh.arange(6.0)
     assert strided(a[1:], (2, 2), (8, 16)).tolist() == [[1, 3], [2, 4]]
+    assert strided(a[::2], (2,), (16,)).tolist() == [0, 2]
+    # As Matplotlib's plot_surface cuts a grid into patches.
+    grid = oh.arange(20.0).reshape(4, 5)[:-1:2, :-1]
+    assert strided(grid, (2, 2, 2), (80, 16, 8)).tolist() == [[[0, 1], [2, 3]], [[10, 11], [12, 13]]]
     # The first is how scipy.linalg.toeplitz calls it.
-    for given in [(a[2:], (3, 3), (-8, 8)), (a[:2], (3,), (8,)), (a[:2], (3,)), (a[::2], (2,), (16,))]:
+    for given in [
+        (a[2:], (3, 3), (-8, 8)),
+        (a[:2], (3,), (8,)),
+        (a[:2], (3,)),
+        (a[::2], (2,), (8,)),
+        (a[::-1], (2,), (8,)),
+    ]:
         with pytest.raises(TypeError, match="do not fit"):
             strided(*given)
+    with pytest.raises(ValueError, match="read-only"):
+        strided(a, (2,), (8,))[0] = 9
 
 
 def test_an_output_of_ndimage_is_refused():

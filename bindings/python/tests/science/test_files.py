@@ -60,6 +60,7 @@ def test_archives_in_both_directions(name, tmp_path):
     with oh.load(tmp_path / "theirs.npz") as arrays:
         assert arrays.files == [*ARRAYS, "arr_0"] == list(arrays) and "table" in arrays and "x" not in arrays
         assert_same(arrays.f.arr_0, [1, 2 + 3j])
+        assert dir(arrays.f) == sorted(arrays.files)
         loaded = {key: arrays[key] for key in ARRAYS}
         with pytest.raises(KeyError, match="absent"):
             arrays["absent"]

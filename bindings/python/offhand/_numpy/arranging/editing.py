@@ -63,8 +63,8 @@ def resize(a: ArrayLike, new_shape: Shape) -> Array:
     return cycled(x, math.prod(shape), x).reshape(shape, copy=True)
 
 
-def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes = None) -> Array:
-    """A view without the zeros at the front, the back or both. It waits to find them."""
+def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes = None) -> Any:
+    """A view without the zeros at the front, the back or both, or such a slice of a list. It waits."""
     x, sides = as_operand(filt), trim.lower()
     if sides not in ("f", "b", "fb", "bf"):
         raise ValueError(f"trim_zeros: trim has 'f', 'b' or both, but got {trim!r}")
@@ -76,7 +76,7 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes = None) -> Array:
             continue
         start = int(used.argmax()) if "f" in sides else 0
         key[each] = slice(start, len(used) - int(used[::-1].argmax()) if "b" in sides else None)
-    return x[(*key, ...)]
+    return filt[key[0]] if isinstance(filt, (list, tuple)) and x.ndim == 1 else x[(*key, ...)]
 
 
 def _edited(arr: ArrayLike, axis: int | None, operation: str) -> tuple[Array, int]:

@@ -149,6 +149,8 @@ def pad(array: ArrayLike, pad_width: Any, mode: Any = "constant", **kwargs: Any)
         return _operations.pad(x, before, after, mode)
     is_length = mode in _STATISTICS and option is not None
     options = (_lengths if is_length else _pairs)(None if name == "reflect_type" else option, x.ndim, name)
+    if is_length and mode in ("maximum", "minimum") and 0 in itertools.chain(*options):
+        raise ShapeError(f"pad: a stat_length of 0 has no {mode}")
     result = x.copy()
     for axis, pair in enumerate(widths):
         if any(pair):

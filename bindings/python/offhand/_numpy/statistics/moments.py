@@ -44,7 +44,7 @@ def _variables(name: str, m: ArrayLike, y: ArrayLike, rowvar: bool, dtype: DType
 
 def _squeezed(matrix: Array) -> Array:
     if matrix.size == 0:
-        return asarray(matrix.real, float64)
+        return asarray(_operations.real(matrix), float64)
     return _operations.sum(matrix) if matrix.size == 1 else matrix
 
 

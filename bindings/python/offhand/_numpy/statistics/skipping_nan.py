@@ -78,7 +78,7 @@ def _extreme(function: Any, a: ArrayLike, axis: Axes, keepdims: bool, initial: A
     axes = as_axes(axis, x.ndim, function.__name__)
     if prod(x.shape if axes is None else [x.shape[each] for each in axes]) == 0:
         return _operations.sum(x, axis, x.dtype, keepdims=keepdims) + start
-    found = function(_masked(x, where, start), axis, keepdims=keepdims)
+    found = _ordered(function, _masked(x, where, start), axis, keepdims)
     wins = found < start if function is _operations.nanmin else found > start
     return _operations.where(wins | _operations.isnan(start), found, start)
 

@@ -55,6 +55,11 @@ class ufunc(Ufunc):
         return self.nin + self.nout
 
     @property
+    def types(self) -> list[str]:
+        """Those of NumPy's loops, such as "ff->f", whose types a device holds."""
+        return [loop for loop in self._numpys.types if not set(loop) & set("gGmMO")]
+
+    @property
     def _numpys(self) -> Any:
         import numpy as np
 
@@ -98,9 +103,12 @@ class ufunc(Ufunc):
             inputs = tuple(as_operand(x) if is_foreign(x) else x for x in inputs)
         outs = out if isinstance(out, tuple) else (out,) * (self.nout if out is None or out is ... else 1)
         if len(outs) != self.nout:
-            raise TypeError(f"{self.__name__}: `out` needs an entry for each of its {self.nout} results")
+            error = ValueError if isinstance(out, tuple) else TypeError
+            raise error(f"{self.__name__}: `out` needs an entry for each of its {self.nout} results")
         if dtype is not None:
             inputs = self._converted(inputs, as_dtype(dtype), casting)
+        elif casting in ("no", "equiv"):
+            inputs = self._converted(inputs, None, casting)
         made = self._function(*inputs)
         mask = None if where is True else as_mask(where, self.__name__, made)
         results = tuple(
@@ -121,7 +129,7 @@ class ufunc(Ufunc):
             target, result if mask is None else _operations.where(mask, result, target), broadcasts=True
         )
 
-    def _converted(self, inputs: tuple[Any, ...], wanted: DType, casting: str) -> tuple[Any, ...]:
+    def _converted(self, inputs: tuple[Any, ...], wanted: DType | None, casting: str) -> tuple[Any, ...]:
         """`dtype` names the result, and NumPy finds the loop that gives it, or refuses."""
         import numpy as np
 
@@ -130,11 +138,14 @@ class ufunc(Ufunc):
 
         operands = [x if type(x) in NUMBERS else typed(x) for x in inputs]
         given = [type(x) if type(x) in (int, float, complex) else stand_in(result_type(x)) for x in operands]
-        signature = (None,) * self.nin + (stand_in(wanted),) * self.nout
-        loop = self._numpys.resolve_dtypes(
-            (*given, *[None] * self.nout), signature=signature, casting=casting
-        )
-        needed = [wanted if each == stand_in(wanted) else as_dtype(each) for each in loop]
+        result = None if wanted is None else stand_in(wanted)
+        signature = (None,) * self.nin + (result,) * self.nout
+        # NumPy 2.4 crashes on a Python number with "equiv".
+        rule = "no" if casting == "equiv" else casting
+        loop = self._numpys.resolve_dtypes((*given, *[None] * self.nout), signature=signature, casting=rule)
+        if wanted is None:
+            return inputs
+        needed = [wanted if each == result else as_dtype(each) for each in loop]
         return tuple(cast(x, each) for x, each in zip(operands, needed, strict=False))
 
     def _expect_pairwise(self, method: str) -> None:

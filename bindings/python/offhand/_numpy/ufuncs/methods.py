@@ -34,6 +34,11 @@ _SCANS: dict[str, Callable[..., Array]] = {
 _SEGMENTED = (*_REDUCTIONS, "bitwise_and", "bitwise_or", "bitwise_xor")
 
 
+def _orders_complex(function: Ufunc, x: Array) -> bool:
+    """No scan or scatter of the registry does that."""
+    return function.__name__ in ("minimum", "maximum") and x.dtype.kind == "c"
+
+
 def _working_type(function: Ufunc, own: DType, dtype: DTypeLike) -> DType:
     name = function.__name__
     if dtype is not None:
@@ -165,7 +170,7 @@ def _one_axis(function: Ufunc, x: Array, axis: Any, method: str) -> int:
 def accumulate(function: Ufunc, array: ArrayLike, axis: int, dtype: DTypeLike) -> Array:
     x = _operand(function, array, dtype)
     axis = _one_axis(function, x, axis, "accumulate")
-    if function.__name__ in _SCANS:
+    if function.__name__ in _SCANS and not _orders_complex(function, x):
         return _SCANS[function.__name__](x, axis)
     result = x.copy()
     if x.size == 0:
@@ -199,7 +204,7 @@ def reduceat(function: Ufunc, array: ArrayLike, indices: ArrayLike, axis: int, d
         raise ShapeError(f"reduceat: the indices have one axis, but their shape is {starts.shape}")
     _indexing.check_host_indices(indices, x.shape[axis], axis, from_end=False)
     name = function.__name__.replace("logical_", "bitwise_")
-    if name in _SEGMENTED:
+    if name in _SEGMENTED and not _orders_complex(function, x):
         return _operations.reduce_segments(x, starts, axis, name)
     ends = _operations.concat(starts, full(1, x.shape[axis]))[1:]
     return _in_order(function, x, axis, _operations.where(starts < 0, x.shape[axis], starts), ends)
@@ -241,7 +246,7 @@ def _update_in_order(function: Ufunc, a: Array, indices: Any, b: ArrayLike) -> N
 
 def at(function: Ufunc, a: Array, indices: Any, b: ArrayLike) -> None:
     name = function.__name__
-    if name in ("add", "minimum", "maximum") and a.dtype is not boolean:
+    if name in ("add", "minimum", "maximum") and a.dtype is not boolean and not _orders_complex(function, a):
         _indexing.combine_at(a, indices, name, b)
     elif (
         name == "subtract"
