@@ -51,6 +51,8 @@ void report_leftovers();
 /// The kernels that `evaluate` would launch.
 std::string describe(std::span<const graph::View> views);
 
+/// What OFFHAND_BLAS says.
+bool allows_blas();
 /// Whether a library, opened now if need be, runs the routine on this type there.
 bool has_library(runtime::Device& device, const runtime::Routine& routine, DType dtype);
 

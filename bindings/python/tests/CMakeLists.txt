@@ -36,6 +36,7 @@ set(library_cases
     "linalg.py::test_a_failure_raises_at_the_call_and_names_the_matrix[12]"
     "linalg.py::test_nan_and_infinity_behave_as_in_numpy[12]"
     "linalg.py::test_degenerate_spectra[7]"
+    "linalg.py::test_lu_goes_on_past_a_pivot_of_zero[5]"
     "linalg.py::test_a_loop_orders_the_trips_to_the_host"
     "fft.py::test_views[fft]"
     "fft.py::test_views[rfft]"

@@ -13,13 +13,6 @@
 namespace offhand::exec {
 namespace {
 
-bool allows_blas() {
-  const char* setting = std::getenv("OFFHAND_BLAS");
-  const std::string_view text = setting != nullptr ? setting : "";
-  if (text.empty() || text == "0" || text == "1") return text != "0";
-  throw DeviceError(fmt::format("OFFHAND_BLAS must be 0 or 1, but is {:?}", text));
-}
-
 runtime::Library* library_for(runtime::Device& device, const runtime::Routine& routine, DType dtype) {
   const bool is_allowed = std::holds_alternative<runtime::Copy>(routine) || allows_blas();
   return is_allowed ? device.queue().library_for(routine, dtype) : nullptr;
@@ -35,6 +28,13 @@ runtime::Library* library_or_host(runtime::Device& device, runtime::Library* own
 
 }  // namespace
 
+bool allows_blas() {
+  const char* setting = std::getenv("OFFHAND_BLAS");
+  const std::string_view text = setting != nullptr ? setting : "";
+  if (text.empty() || text == "0" || text == "1") return text != "0";
+  throw DeviceError(fmt::format("OFFHAND_BLAS must be 0 or 1, but is {:?}", text));
+}
+
 bool has_library(runtime::Device& device, const runtime::Routine& routine, DType dtype) {
   const DeviceLock lock(device);
   return library_for(device, routine, dtype) != nullptr;
@@ -45,6 +45,8 @@ std::unique_ptr<ExternalStep> ExternalStep::find(runtime::Device& device, const 
   std::optional<lower::BoundCall> bound = lower::as_external_call(snapshot, group);
   if (!bound) return nullptr;
   const runtime::Routine& routine = bound->call.routine;
+  if (const auto* matmul = std::get_if<runtime::Matmul>(&routine); matmul != nullptr && matmul->is_sliced)
+    return nullptr;
   const DType dtype = bound->call.arrays[0].dtype;
   // A factorisation was recorded for a library, and has no kernel to fall back on if the setting has changed
   // since.

@@ -24,12 +24,21 @@ constexpr int warp_threads = lanes_down * lanes_across;
 /// Padded, so that threads that store the same lines at different levels meet in few banks.
 int slab_pitch(int lines) { return lines + run; }
 
+int slab_elements(const ProductTiling& tiling, int lines) {
+  return tiling.stages * tiling.depth * slab_pitch(lines);
+}
+
+/// Both slabs, whose place the slices' sums take at the end.
+int shared_count(const ProductTiling& tiling) {
+  return std::max(slab_elements(tiling, tiling.rows) + slab_elements(tiling, tiling.columns),
+                  tiling.slices > 1 ? tiling.slices * tiling.rows * tiling.columns : 0);
+}
+
 ProductTiling tiling_for(const Product& product, const ir::Target& target) {
+  if (product.is_sliced) return runtime::sliced_tiling;
   constexpr int bytes_of_a_threads_sums = 256;
   const int size = size_of(summed_in(product.dtype));
-  const auto bytes_of = [size](const ProductTiling& tiling) {
-    return tiling.stages * tiling.depth * (slab_pitch(tiling.rows) + slab_pitch(tiling.columns)) * size;
-  };
+  const auto bytes_of = [size](const ProductTiling& tiling) { return shared_count(tiling) * size; };
   const runtime::TilingLimits limits{.processors = target.processors,
                                      .most_warps = block_threads / warp_threads,
                                      .most_sums = warp_threads * bytes_of_a_threads_sums / size,
@@ -70,7 +79,8 @@ void move_neighbours(ir::Code code, const Elements& memory, Value index, const E
 /// Whether each `count` neighbours along a matrix's rows, or down its columns, are an aligned vector.
 bool has_vectors(const ProductWriter& writer, const Product& product, const ProductTiling& tiling,
                  Product::Role role, bool along_rows, int count) {
-  if (is_smallest(tiling)) return false;
+  constexpr std::int64_t depth_worth_a_kernel = 128;
+  if (product.is_sliced ? product.depth <= depth_worth_a_kernel : is_smallest(tiling)) return false;
   const Product::Matrix& matrix = product.matrices[role];
   const Shape& shape = matrix.layout->shape;
   const auto is_whole = [count](std::int64_t elements) { return elements % count == 0; };
@@ -87,14 +97,15 @@ bool has_vectors(const ProductWriter& writer, const Product& product, const Prod
 /// thread fetches patches of one run by one or more levels, and transposes them in registers where it must.
 class Slab {
  public:
-  Slab(ProductWriter& writer, const Product& product, const ProductTiling& tiling, Product::Role role)
+  Slab(ProductWriter& writer, const Product& product, const ProductTiling& tiling, Product::Role role,
+       const Elements& shared)
       : writer_(writer),
         role_(role),
         lines_(role == Product::left ? tiling.rows : tiling.columns),
         depth_(tiling.depth),
         threads_(tiling.warps() * warp_threads),
-        shared_(writer.shared_elements(writer.working,
-                                       std::int64_t{tiling.stages} * depth_ * slab_pitch(lines_))) {
+        shared_(shared),
+        origin_(role == Product::left ? 0 : slab_elements(tiling, tiling.rows)) {
     const Product::Matrix& matrix = product.matrices[role];
     runs_deep_ = (role == Product::left ? matrix.column_stride : matrix.row_stride) == 1;
     const int widest = runs_deep_ ? std::clamp(lines_ * depth_ / threads_ / run, 1, run) : run;
@@ -163,7 +174,7 @@ class Slab {
   int patch_count() const { return lines_ / run * (depth_ / levels_); }
 
   Value index(Value stage, Value level, Value line) const {
-    return stage * (depth_ * slab_pitch(lines_)) + line + level * slab_pitch(lines_);
+    return stage * (depth_ * slab_pitch(lines_)) + line + level * slab_pitch(lines_) + origin_;
   }
 
   /// Neighbouring threads take neighbours in memory.
@@ -190,6 +201,7 @@ class Slab {
   int depth_;
   int threads_;
   Elements shared_;
+  int origin_;
   bool runs_deep_ = false;  ///< whether the operand's neighbours in memory are levels, and not lines
   int width_ = 1;           ///< the elements in one access of the operand
   int levels_ = 1;          ///< in a patch
@@ -204,7 +216,7 @@ class Sums {
         rows_(tiling.rows / tiling.down / lanes_down),
         columns_(tiling.columns / tiling.across / lanes_across),
         sums_(writer.local_elements(writer.working, std::int64_t{rows_} * columns_)) {
-    const Value warp = writer.thread_index() / warp_threads;
+    const Value warp = writer.thread_index() / warp_threads % (tiling.down * tiling.across);
     const Value lane = writer.thread_index() % warp_threads;
     first_row_ = warp / tiling.across * (rows_ * lanes_down) + lane / lanes_across * run;
     first_column_ = warp % tiling.across * (columns_ * lanes_across) + lane % lanes_across * run;
@@ -221,25 +233,58 @@ class Sums {
   }
 
   void store(int width) const {
-    const Elements& result = writer_.elements(Product::result);
-    const auto line_of = [](Value own, int lanes) { return own / run * (run * lanes) + own % run; };
-    writer_.unroll(rows_ * columns_ / width, [&](Value access) {
-      const Value slot = access * width;
-      const Value row = first_row_ + line_of(slot / columns_, lanes_down);
-      const Value column = first_column_ + line_of(slot % columns_, lanes_across);
-      writer_.when(
-          (row.to(DType::int64) < writer_.rows_left) & (column.to(DType::int64) < writer_.columns_left), [&] {
-            const Elements rounded = writer_.local_elements(result.dtype, width);
-            writer_.unroll(width, [&](Value own) {
-              rounded.store(own, converted(sums_.load(slot + own), result.dtype));
-            });
-            move_neighbours(ir::Code::store_vector, result, writer_.offset(Product::result, row, column),
-                            rounded, slot.like(0), width);
-          });
+    for_each_part(width,
+                  [&](Value slot, Value row, Value column) { store_part(sums_, slot, row, column, width); });
+  }
+
+  /// Sliced-K: the sums meet in shared memory, and each thread adds up a run of results, slice by slice.
+  void store_totals(const Elements& shared, Value slice) const {
+    static constexpr ProductTiling tiling = runtime::sliced_tiling;
+    constexpr int results = tiling.rows * tiling.columns;
+    static_assert(tiling.stages == 1, "only then has a barrier freed the slabs");
+    for_each_part(run, [&](Value slot, Value row, Value column) {
+      move_neighbours(ir::Code::store_vector, shared, slice * results + row * tiling.columns + column, sums_,
+                      slot, run);
     });
+    writer_.statement(ir::Code::barrier);
+    static_assert(results == tiling.warps() * warp_threads * run);
+    const Value at = writer_.thread_index() * run;
+    const Elements total = writer_.local_elements(writer_.working, run);
+    move_neighbours(ir::Code::load_vector, shared, at, total, at.like(0), run);
+    writer_.unroll(tiling.slices - 1, [&](Value before) {
+      const Elements next = writer_.local_elements(writer_.working, run);
+      move_neighbours(ir::Code::load_vector, shared, at + (before + 1) * results, next, at.like(0), run);
+      writer_.unroll(
+          run, [&](Value own) { total.memory.store(own, total.memory.load(own) + next.memory.load(own)); });
+    });
+    writer_.unroll(
+        run, [&](Value own) { store_part(total, own, at / tiling.columns, at % tiling.columns + own, 1); });
   }
 
  private:
+  /// Gives the slot, the row and the column of each `width` neighbours.
+  template <class Body>
+  void for_each_part(int width, const Body& body) const {
+    const auto line_of = [](Value own, int lanes) { return own / run * (run * lanes) + own % run; };
+    writer_.unroll(rows_ * columns_ / width, [&](Value access) {
+      const Value slot = access * width;
+      body(slot, first_row_ + line_of(slot / columns_, lanes_down),
+           first_column_ + line_of(slot % columns_, lanes_across));
+    });
+  }
+
+  void store_part(const Elements& sums, Value slot, Value row, Value column, int width) const {
+    const Elements& result = writer_.elements(Product::result);
+    writer_.when(
+        (row.to(DType::int64) < writer_.rows_left) & (column.to(DType::int64) < writer_.columns_left), [&] {
+          const Elements rounded = writer_.local_elements(result.dtype, width);
+          writer_.unroll(
+              width, [&](Value own) { rounded.store(own, converted(sums.load(slot + own), result.dtype)); });
+          move_neighbours(ir::Code::store_vector, result, writer_.offset(Product::result, row, column),
+                          rounded, slot.like(0), width);
+        });
+  }
+
   ProductWriter& writer_;
   int rows_;
   int columns_;
@@ -260,8 +305,9 @@ void lower_matmul(Context& context, const Group& group) {
   const bool is_roomy =
       tiling.rows * tiling.columns > 64 * writer.kernel().threads || size_of(writer.working) > 4;
   if (!is_roomy) writer.aim_for_resident_blocks(resident_threads / writer.kernel().threads);
-  const Slab left(writer, product, tiling, Product::left);
-  const Slab right(writer, product, tiling, Product::right);
+  const Elements shared = writer.shared_elements(writer.working, shared_count(tiling));
+  const Slab left(writer, product, tiling, Product::left, shared);
+  const Slab right(writer, product, tiling, Product::right, shared);
   const Sums sums(writer, tiling);
 
   const ir::Variable current = writer.variable(writer.literal(DType::uint32, 0));
@@ -269,7 +315,10 @@ void lower_matmul(Context& context, const Group& group) {
     for (const Slab* slab : {&left, &right}) slab->publish(current.get());
     writer.statement(ir::Code::barrier);
   };
-  const int at_once = !is_smallest(tiling) ? tiling.depth : is_complex(writer.working) ? 1 : run;
+  const int levels = tiling.depth / tiling.slices;
+  const int at_once = !is_smallest(tiling) ? levels : is_complex(writer.working) ? 1 : run;
+  const Value slice = product.is_sliced ? writer.thread_index() / (writer.kernel().threads / tiling.slices)
+                                        : writer.literal(DType::uint32, 0);
   const Value first = writer.argument(DType::int64, (product.depth - 1) % tiling.depth + 1 - tiling.depth);
   for (const Slab* slab : {&left, &right}) slab->fetch(first, true);
   writer.loop(first, writer.depth, tiling.depth, [&](Value start) {
@@ -281,13 +330,15 @@ void lower_matmul(Context& context, const Group& group) {
     });
     const Value stage = current.get();
     const auto add_levels = [&](Value top) {
-      writer.unroll(at_once, [&](Value level) { sums.add_level(left, right, stage, top + level); });
+      writer.unroll(at_once,
+                    [&](Value level) { sums.add_level(left, right, stage, slice * levels + top + level); });
     };
-    at_once == tiling.depth ? add_levels(stage.like(0))
-                            : writer.loop(0, stage.like(tiling.depth), at_once, add_levels, 1);
+    at_once == levels ? add_levels(stage.like(0))
+                      : writer.loop(0, stage.like(levels), at_once, add_levels, 1);
     tiling.stages == 1 ? writer.statement(ir::Code::barrier) : current.set(stage ^ 1);
   });
-  sums.store(has_vectors(writer, product, tiling, Product::result, true, run) ? run : 1);
+  product.is_sliced ? sums.store_totals(shared, slice)
+                    : sums.store(has_vectors(writer, product, tiling, Product::result, true, run) ? run : 1);
   writer.launch();
 }
 

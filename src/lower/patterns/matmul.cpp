@@ -30,7 +30,9 @@ Product::Product(const graph::Snapshot& snapshot, const Group& group) {
               matrix_of(snapshot.indexed(fused.operation, right), indexed[right].layout),
               matrix_of(output.value, output.layout)};
 
-  batch = runtime::batch_axes(as_external_call(snapshot, group).value().call);
+  const runtime::ExternalCall call = as_external_call(snapshot, group).value().call;
+  is_sliced = std::get<runtime::Matmul>(call.routine).is_sliced;
+  batch = runtime::batch_axes(call);
 }
 
 std::int64_t Product::count() const { return matrices[result].layout->size() / (rows * columns); }

@@ -33,12 +33,13 @@ struct Product {
   std::int64_t rows;
   std::int64_t columns;
   std::int64_t depth;
+  bool is_sliced;
   std::array<Matrix, 3> matrices;
   std::vector<runtime::BatchAxis> batch;  ///< at least one
 };
 
-/// What the generated kernels share. Both schedules add up an element's products in the same order with the
-/// same roundings, so every device gives the same bits.
+/// What the generated kernels share. Unless it is sliced, both schedules add up an element's products in the
+/// same order with the same roundings, so every device gives the same bits.
 class ProductWriter : public Writer {
  public:
   /// Each block takes one tile of one result. Indices are int64. Consecutive blocks go down a `band` of so

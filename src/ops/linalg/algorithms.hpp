@@ -72,6 +72,8 @@ namespace library {
 
 /// Whether the device has one for the factorisations. The last three functions work without.
 bool takes(const Expr& a);
+/// cuBLAS's batched LU stops eliminating at a pivot of 0. Its factors then serve only for a determinant.
+bool may_stop_at_zero(const Expr& a);
 
 Lu lu(const Expr& a, const char* name);
 Attempt solve(const Expr& a, const Expr& b, const char* name);

@@ -103,6 +103,18 @@ Svd refined(const Expr& a, const Expr& rough_u, const Expr& rough_v) {
   return {u, reduced(Reduction::min, where(is_before, transposed(values), HUGE_VAL), -2), adjoint(v)};
 }
 
+/// A step of iterative refinement on R. Where columns are alike, the rounding of cuSOLVER's reflections adds
+/// up.
+Expr refined_triangle(const Expr& a, const Expr& packed, const Expr& whole_q) {
+  const Expr q = column_range(whole_q, 0, order_of(a));
+  const Expr r = row_range(packed, 0, order_of(a));
+  const Expr is_upper = row_numbers(r) <= column_numbers(r);
+  const Expr step = times(adjoint(q), a - times(q, where(is_upper, r, 0)));
+  const Expr top = where(is_upper & isfinite(step),
+                         r + where(row_numbers(r) == column_numbers(r), real(step).to(a.dtype()), step), r);
+  return rows_of(a) == order_of(a) ? top : joined({top, row_range(packed, order_of(a), rows_of(a))}, -2);
+}
+
 std::pair<Eigen, Expr> find_eigen(Job job, const Expr& a, DType values, DType vectors, bool wants_vectors,
                                   const char* name) {
   std::vector<ArrayType> types = {status_type(), {values, {rows_of(a)}}};
@@ -114,6 +126,11 @@ std::pair<Eigen, Expr> find_eigen(Job job, const Expr& a, DType values, DType ve
 }  // namespace
 
 bool takes(const Expr& a) { return exec::has_library(device_of(a), LinearAlgebra{}, a.dtype()); }
+
+bool may_stop_at_zero(const Expr& a) {
+  return count_of(a) > 1 && rows_of(a) == columns_of(a) && rows_of(a) <= runtime::longest_batched &&
+         uses_cusolver(a);
+}
 
 Lu lu(const Expr& a, const char* name) {
   const std::vector<Expr> found = run({Job::lu}, {a}, {type_of(a), {DType::int32, {order_of(a)}}}, name);
@@ -144,7 +161,11 @@ Qr qr(const Expr& a, std::int64_t q_columns, const char* name) {
   std::vector<ArrayType> types = {type_of(a), {a.dtype(), {order_of(a)}}};
   if (q_columns > 0) types.push_back({a.dtype(), {rows_of(a), q_columns}});
   const std::vector<Expr> found = run({Job::qr}, {a}, types, name);
-  return {found[0], found[1], q_columns > 0 ? std::optional(found[2]) : std::nullopt};
+  if (q_columns == 0) return {found[0], found[1]};
+  // Up to this order, two products cost little beside the factorisation.
+  constexpr std::int64_t longest_refined = 1024;
+  const bool is_refined = columns_of(a) <= longest_refined && uses_cusolver(a);
+  return {is_refined ? refined_triangle(a, found[0], found[2]) : found[0], found[1], found[2]};
 }
 
 std::pair<Eigen, Expr> eigh(const Expr& a, bool wants_vectors, const char* name) {

@@ -52,6 +52,10 @@ Expr solve_with(const Context& call, const Expr& a, const Expr& b, std::optional
                   result);
 }
 
+Lu pivots_of(const Context& call, const Expr& a) {
+  return !is_empty(a) && library::takes(a) ? library::lu(a, call.name) : plain::lu(call, a);
+}
+
 Determinant logarithmic_product(const Lu& factors) {
   const Expr pivots = diagonal(factors.packed);
   const Expr unit = reduced(Reduction::prod, sign(pivots), -1);
@@ -108,20 +112,25 @@ Expr plain::cholesky(const Context& call, const Expr& a, bool upper) {
 }
 
 Lu plain::lu(const Context& call, const Expr& a) {
-  if (!is_empty(a)) return library::takes(a) ? library::lu(a, call.name) : composed::lu(a);
+  if (!is_empty(a))
+    return library::takes(a) && !library::may_stop_at_zero(a) ? library::lu(a, call.name) : composed::lu(a);
   return {a, broadcast(row_numbers(a), with_axes(batch_of(a), {rows_of(a), 1})),
           filled(a, batch_of(a), DType::boolean, 0)};
 }
 
 Expr plain::det(const Context& call, const Expr& a) {
   if (!is_empty(a) && tiny::takes(a)) return tiny::det(call, a);
-  const Lu factors = lu(call, a);
+  const Lu factors = pivots_of(call, a);
   const Expr product = reduced(Reduction::prod, diagonal(factors.packed), -1);
-  return where(factors.is_odd, -product, product) + 0;  // Never -0.
+  // Only a partial product may have left the range.
+  const auto [unit, logarithm] = logarithmic_product(factors);
+  return where(isfinite(product) & not_equal(product, 0), where(factors.is_odd, -product, product),
+               unit * exp(logarithm)) +
+         0;  // Never -0.
 }
 
 Determinant plain::slogdet(const Context& call, const Expr& a) {
-  return !is_empty(a) && tiny::takes(a) ? tiny::slogdet(call, a) : logarithmic_product(lu(call, a));
+  return !is_empty(a) && tiny::takes(a) ? tiny::slogdet(call, a) : logarithmic_product(pivots_of(call, a));
 }
 
 Qr qr(const Context& call, const Expr& a, std::optional<std::int64_t> q_columns) {

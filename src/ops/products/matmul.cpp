@@ -11,6 +11,7 @@
 #include "ops/products/products.hpp"
 #include "runtime/device/device.hpp"
 #include "runtime/device/matrix_library.hpp"
+#include "runtime/device/routines/tiling.hpp"
 
 namespace offhand::detail {
 namespace {
@@ -67,7 +68,7 @@ AnyArray without_repeats(const AnyArray& matrices, const char* name) {
 }
 
 AnyArray tiled_product(const AnyArray& left, const AnyArray& right, const Shape& batch, DType working,
-                       const char* name) {
+                       const char* name, runtime::Matmul routine = {}) {
   graph::Operation operation{.name = name};
   for (const AnyArray* operand : {&left, &right}) {
     const AnyArray matrices =
@@ -79,7 +80,7 @@ AnyArray tiled_product(const AnyArray& left, const AnyArray& right, const Shape&
   }
   operation.domain = operation.indexed[0].layout.shape;
   operation.domain.back() = operation.indexed[1].layout.shape.back();
-  operation.attributes = graph::External{runtime::Matmul{}, {operation.domain}};
+  operation.attributes = graph::External{routine, {operation.domain}};
   return ops::wrap(exec::record(std::move(operation), working));
 }
 
@@ -109,11 +110,17 @@ AnyArray product(AnyArray left, const AnyArray& right, Shape batch, const char* 
 
   const graph::Node& left_node = *ops::view_of(left, name).node;
   runtime::Device& device = left_node.unplaced ? *ops::view_of(right, name).node->device : *left_node.device;
-  if (exec::has_library(device, runtime::Matmul{}, type))
+  // A library's call cannot join a CUDA graph: capturing it would make another thread's wait for the card
+  // fail.
+  const bool is_sliced =
+      type == DType::float32 && exec::allows_blas() &&
+      runtime::suits_slicing(device.backend().target(), element_count(batch), rows, columns, depth);
+  if (!is_sliced && exec::has_library(device, runtime::Matmul{}, type))
     return tiled_product(left, right, batch, type, name);
   if (is_half(type) && exec::has_library(device, runtime::Matmul{}, DType::float32))
     return ops::converted(tiled_product(left, right, batch, DType::float32, name), type, name);
-  return rows * columns <= few_results ? reduced() : tiled_product(left, right, batch, type, name);
+  return rows * columns <= few_results ? reduced()
+                                       : tiled_product(left, right, batch, type, name, {is_sliced});
 }
 
 /// One operand's axes by their part, those that were listed in the order given.

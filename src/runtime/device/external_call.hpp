@@ -21,7 +21,9 @@ namespace offhand::runtime {
 /// One operand into one result. Both are row-major, and they do not overlap.
 struct Copy {};
 /// The matrices in the last two axes of two operands, whose other axes are the result's.
-struct Matmul {};
+struct Matmul {
+  bool is_sliced = false;  ///< by `sliced_tiling`, and never by a library
+};
 
 using Routine = std::variant<Copy, Matmul, LinearAlgebra, Fourier, Convolution, Selection>;
 

@@ -11,6 +11,8 @@ namespace offhand::runtime {
 
 /// Up to this many rows, a batch of eigenproblems or SVDs is one call on a GPU. Such an SVD gives all of U.
 inline constexpr int longest_for_batched_jacobi = 32;
+/// Past this order one matrix fills the card, and cuBLAS's batched forms are the slower.
+inline constexpr int longest_batched = 512;
 
 /// The sizes of one call.
 struct MatrixBatch {

@@ -75,6 +75,13 @@ struct Solver {
     lapack("getrf", "getrf", m, n, a, lda, swaps, info);
   }
 
+  /// Past a pivot of 0, the real one eliminates nothing.
+  static void getrf_of_batch(int n, T* a, int lda, int* swaps, int* info) {
+    getrf(n, n, a, lda, swaps, info);
+    for (int column = *info; column > 0 && column < n; ++column)
+      std::fill(a + column * lda + *info, a + column * lda + n, T(1));
+  }
+
   /// Unlike OpenBLAS's, the real one fails on a NaN.
   static void potrf(int part, int n, T* a, int lda, int* info) {
     lapack("potrf", "potrf", "LU"[part], n, a, lda, info);
@@ -162,7 +169,7 @@ struct Solver {
         S::getrs(form, n, columns, a, lda, swaps, b, ldb, info))                                             \
     SOLVER_CALL(cublas##X##getrfBatched,                                                                     \
                 (H handle, int n, T** a, int lda, int* swaps, int* info, int count),                         \
-                FOR_BATCH S::getrf(n, n, a[k], lda, swaps + k * n, info + k))                                \
+                FOR_BATCH S::getrf_of_batch(n, a[k], lda, swaps + k * n, info + k))                          \
     SOLVER_CALL(cublas##X##getrsBatched,                                                                     \
                 (H handle, int form, int n, int columns, T** a, int lda, int* swaps, T** b, int ldb,         \
                  int* info, int count),                                                                      \

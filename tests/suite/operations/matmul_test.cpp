@@ -138,6 +138,13 @@ TEST(Matmul, LargeTilesReadVectorsAndCoverTheirEdges) {
     expect_laid_out({1, 68, 12}, {1, 12, 36}, dtype, false, false);
 }
 
+TEST(Matmul, SmallProductsOfFloatsOfEachLayoutAndDepth) {
+  expect_laid_out({1, 33, 7}, {1, 7, 20}, DType::float32, false, false);
+  expect_laid_out({2, 20, 64}, {2, 64, 35}, DType::float32, false, true);
+  expect_laid_out({1, 36, 131}, {1, 131, 33}, DType::float32, true, false);
+  expect_laid_out({1, 5, 500}, {1, 500, 63}, DType::float32, false, true);
+}
+
 TEST(Matmul, HalvesOfEachLayoutAndDepth) {
   expect_laid_out({2, 72, 136}, {2, 136, 40}, DType::float16, false, true);
   expect_laid_out({2, 40, 72}, {2, 72, 33}, DType::bfloat16, true, false);

@@ -8,9 +8,9 @@ namespace {
 
 using testing::in_child;
 
-const std::vector<float> twenties(400, 20);
+const std::vector<double> twenties(400, 20);
 
-Array<float> square_of_ones() { return matmul(ones<float>({20, 20}), ones<float>({20, 20})); }
+Array<double> square_of_ones() { return matmul(ones<double>({20, 20}), ones<double>({20, 20})); }
 
 TEST(Cublas, AFailedProductIsNamedAndLosesNothing) {
   in_child([] {
@@ -28,6 +28,18 @@ TEST(Cublas, OneThatCannotStartIsReplacedAfterOneWarning) {
     const auto multiply = [] { EXPECT_EQ(square_of_ones().to_vector(), twenties); };
     EXPECT_PRED_FORMAT2(::testing::IsSubstring, "cublasCreate", testing::standard_error_of(multiply));
     EXPECT_EQ(testing::standard_error_of(multiply), "");
+  });
+}
+
+TEST(Cublas, LeavesSmallProductsOfFloatsToTheGeneratedKernel) {
+  in_child([] {
+    const auto product = [](int depth) { return matmul(ones<float>({20, depth}), ones<float>({depth, 20})); };
+    setenv("CUDA_DOUBLE_FAIL", "cublasGemmStridedBatchedEx 14", 1);
+    EXPECT_EQ(product(1000).to_vector(), std::vector<float>(400, 1000));
+    const auto deep = product(2000);
+    testing::expect_message<DeviceError>([&] { eval(deep); }, {"CUBLAS_STATUS_INTERNAL_ERROR"});
+    unsetenv("CUDA_DOUBLE_FAIL");
+    EXPECT_EQ(deep.to_vector(), std::vector<float>(400, 2000));
   });
 }
 

@@ -1,3 +1,4 @@
+import itertools
 import os
 import pickle
 
@@ -216,6 +217,22 @@ def test_degenerate_spectra(rng, order):
     close(linalg.pinv(low_rank), np.linalg.pinv(low_rank, 1e-12))
     values = np.asarray(linalg.eigvals(random(rng, (order, order), "float64")))
     assert np.array_equal(np.sort(values), np.sort(values.conj()))
+
+
+@pytest.mark.parametrize("order", [5, 40])
+def test_lu_goes_on_past_a_pivot_of_zero(rng, order):
+    full = random(rng, (order, order), "float64")
+    batch = np.stack([full * (np.arange(order) != column) for column in (0, 2, order - 1)])
+    p, lower, upper = map(np.asarray, linalg.lu(batch))
+    close(oh.asarray(p @ lower @ upper), batch)
+    assert linalg.det(batch).tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("order", [4, 6, 40])
+def test_a_determinant_whose_partial_products_leave_the_range(order):
+    for pivots in set(itertools.permutations([1e200, 1e200, 1e-200, 1e-200])):
+        assert float(linalg.det(np.diag([*pivots, *[1] * (order - 4)]))) == pytest.approx(1)
+    assert float(linalg.det(np.diag([*[1e200] * (order - 1), 0]))) == 0
 
 
 def test_least_squares(rng):

@@ -22,8 +22,6 @@ constexpr int transpose = 1;
 constexpr int conjugate_transpose = 2;
 constexpr int from_left = 0;
 
-/// Past this order one matrix fills the card, and the batched forms are the slower.
-constexpr int longest_batched = 512;
 /// From this order, an SVD by the polar decomposition beats one by bidiagonalisation.
 constexpr int shortest_polar = 32;
 
@@ -70,7 +68,7 @@ class SolverCalls final : public runtime::Handler {
     const Job job = batch_.routine.job;
     const int longest = job == Job::qr || (job == Job::lu && m_ != n_) ? 0
                         : batch_.routine.is_spectral()                 ? runtime::longest_for_batched_jacobi
-                                                                       : longest_batched;
+                                                                       : runtime::longest_batched;
     // In the batched forms, an index into all the matrices must fit in an int.
     const std::int64_t widest =
         std::max(n_, job == Job::solve || job == Job::triangular ? batch_.columns_of(1) : m_);

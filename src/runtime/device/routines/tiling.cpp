@@ -22,7 +22,7 @@ constexpr ProductTiling scalar_table[] = {{128, 128, 16, 4, 2, 2},  // Each thre
                                           {64, 64, 16, 4, 2, 2},    // 4 by 4
                                           {32, 32, 16, 2, 1, 2}};
 
-constexpr ProductTiling cooperative_table[] = {{128, 256, 32, 2, 4, 2},  // Each warp has 64 by 64 sums.
+constexpr ProductTiling cooperative_table[] = {{128, 128, 64, 2, 2, 1},  // Each warp has 64 by 64 sums.
                                                {128, 128, 32, 2, 2, 2},  //
                                                {128, 128, 32, 2, 4, 2},  // 64 by 32
                                                {128, 128, 32, 4, 4, 2},  // 32 by 32
@@ -87,6 +87,21 @@ std::optional<ProductTiling> tiling_setting(const TilingLimits& limits) {
 
 std::span<const ProductTiling> scalar_tilings() { return scalar_table; }
 std::span<const ProductTiling> cooperative_tilings() { return cooperative_table; }
+
+bool suits_slicing(const ir::Target& target, std::int64_t count, std::int64_t rows, std::int64_t columns,
+                   std::int64_t depth) {
+  // In the time that a block takes for one level of the depth.
+  constexpr std::int64_t library_call = 1280;
+  constexpr std::int64_t block_overhead = 64;
+  constexpr std::int64_t shortest_block = 192;
+  constexpr ProductTiling tiling = sliced_tiling;
+  const int partial_sums = tiling.slices * tiling.rows * tiling.columns;
+  if (target.model != ir::Model::grid || target.shared_bytes < partial_sums * size_of(DType::float32))
+    return false;
+  const std::int64_t tiles = count * ceil_divide(rows, tiling.rows) * ceil_divide(columns, tiling.columns);
+  return std::max(depth + block_overhead, shortest_block) <=
+         library_call / ceil_divide(tiles, target.processors);
+}
 
 std::optional<ProductTiling> choose_tiling(std::span<const ProductTiling> tilings, const TilingLimits& limits,
                                            std::int64_t count, std::int64_t rows, std::int64_t columns) {

@@ -7,6 +7,8 @@
 #include <optional>
 #include <span>
 
+#include "ir/kernel.hpp"
+
 namespace offhand::runtime {
 
 /// A block sums a tile of `rows` by `columns` results, which its warps share out `down` by `across`. The
@@ -18,8 +20,9 @@ struct ProductTiling {
   int down;
   int across;
   int stages;
+  int slices = 1;  ///< so many sets of warps each take a part of every slab's depth, and then add their sums
 
-  int warps() const { return down * across; }
+  constexpr int warps() const { return down * across * slices; }
   auto operator<=>(const ProductTiling&) const = default;
 };
 
@@ -30,6 +33,12 @@ inline constexpr int tiles_in_a_band = 8;
 /// Largest first.
 std::span<const ProductTiling> scalar_tilings();
 std::span<const ProductTiling> cooperative_tilings();
+
+/// For a product of floats whose tiles are too few to fill a device.
+inline constexpr ProductTiling sliced_tiling = {32, 32, 64, 1, 1, 1, 8};
+/// Whether that kernel takes about as long as the host does to call a library, or less.
+bool suits_slicing(const ir::Target& target, std::int64_t count, std::int64_t rows, std::int64_t columns,
+                   std::int64_t depth);
 
 /// What a kernel can do on a device.
 struct TilingLimits {
