@@ -237,9 +237,16 @@ void Evaluator::cut(graph::Node* node) {
     recount(2 * limit);  // A loop shows only once it has gone round twice.
     return;
   } else {
-    snapshot_.clear();
-    store(own, {.unlocks = true, .cutting = true});
-    if (node == nullptr) writes_since_ = clock;
+    const Manner manner{.unlocks = true, .cutting = true};
+    if (const std::shared_ptr<graph::Node> anchor = find_anchor(snapshot_)) {
+      snapshot_.clear();
+      store(*anchor, manner);
+    }
+    if (is_long(own)) {
+      snapshot_.clear();
+      store(own, manner);
+      if (node == nullptr) writes_since_ = clock;
+    }
   }
   release_if_grown();
 }
@@ -265,7 +272,7 @@ void Evaluator::note_write(const std::shared_ptr<graph::Node>& node) {
 void Evaluator::pace_writes(graph::Node& node) {
   try {
     cut_if_long(node);
-    if (clock - writes_since_ > most_allowance) cut(nullptr);
+    if ((clock - writes_since_) / patience_ > most_allowance) cut(nullptr);
   } catch (const OutOfMemory&) {
     // It stays pending, and the read that needs it reports this.
     node.pending_cost.operations = 0;

@@ -52,8 +52,11 @@ class Evaluator {
 
   /// Starts some of the work behind the node, if there is too much. It may let go of the lock.
   void cut_if_long(graph::Node& node) {
-    if (node.pending_cost.operations > std::max(most_operations, node.pending_cost.allowance)) cut(&node);
+    if (node.pending_cost.operations > patience_ * std::max(most_operations, node.pending_cost.allowance))
+      cut(&node);
   }
+  /// Doubles the limits, so that the front end's cuts come first.
+  void expect_early_cuts() { patience_ = 2; }
   /// Starts part of the node's pending work, or with null of the writes', if that is most of the limit.
   void cut(graph::Node* node);
   /// The node's pending operations. Its estimate, which may be stale, is corrected.
@@ -115,6 +118,7 @@ class Evaluator {
   std::uint64_t writes_since_ = 0;  ///< on the clock
   WritePacer pacer_;
   std::int64_t churn_ = 0;  ///< new structures from cuts at the limit, less the cuts that gave none
+  int patience_ = 1;
   std::size_t orphaned_seen_ = 0;
   graph::Links watched_;
   std::int64_t lowest_in_use_ = 0;

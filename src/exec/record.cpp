@@ -85,7 +85,11 @@ bool is_near_limit(Node& node) {
          DeviceLock(*node.device)->count_pending(node) > threshold;
 }
 
-void cut_early(Node& node) { DeviceLock(*node.device)->cut(&node); }
+void cut_early(Node& node) {
+  DeviceLock lock(*node.device);
+  lock->expect_early_cuts();
+  lock->cut(&node);
+}
 
 Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory memory,
                 const Purpose& purpose) {

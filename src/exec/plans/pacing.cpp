@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <set>
+#include <string_view>
 #include "plan/recurrence.hpp"
 
 namespace offhand::exec {
@@ -142,6 +143,40 @@ Cuts cut_at_limit(const Snapshot& snapshot, bool is_churning) {
     if (snapshot.minor_updates > most_minor_writes || (loop && !by_shape)) return cut_moving_writes(snapshot);
   }
   return {};
+}
+
+// Content-defined chunking: along the critical path, the place whose last 32 operations have the least hash.
+std::shared_ptr<graph::Node> find_anchor(const Snapshot& snapshot) {
+  struct Path {
+    int length = 0;
+    int previous = -1;
+    std::uint64_t hash = 0;
+  };
+  std::vector<Path> paths(snapshot.operations.size());
+  for (int at = 0; at < std::ssize(paths); ++at) {
+    const graph::Operation& operation = snapshot.operation(at);
+    Path& path = paths[at];
+    for (std::size_t which = 0; which < operation.operand_count(); ++which) {
+      const int source = snapshot.values[snapshot.input(at, which)].operation;
+      if (source >= 0 && paths[source].length > path.length)
+        path = {paths[source].length, source, paths[source].hash};
+    }
+    ++path.length;
+    // The name's text and not its address, so that the next process finds its kernels on disk.
+    path.hash = (path.hash << 2) + std::hash<std::string_view>()(operation.name);
+  }
+
+  const auto last = std::ranges::max_element(paths, {}, &Path::length);
+  const graph::Node* anchor = nullptr;
+  std::uint64_t least = UINT64_MAX;
+  for (int at = last->previous; at >= 0 && paths[at].length > last->length / 2; at = paths[at].previous) {
+    const graph::Node* node = snapshot.values[snapshot.operations[at].first_value].node;
+    // The path's end depends on where the limit fell.
+    if (node == nullptr || paths[at].length > last->length / 8 * 7 || paths[at].hash >= least) continue;
+    least = paths[at].hash;
+    anchor = node;
+  }
+  return anchor != nullptr ? owner_of(*anchor) : nullptr;
 }
 
 }  // namespace offhand::exec

@@ -23,6 +23,9 @@ Cuts cut_before_planning(const graph::Snapshot& snapshot, bool is_restless);
 /// For one that has reached the graph's limit: they leave the unfinished rounds of its loop pending.
 /// With `is_churning`, the last such cuts have kept giving new structures.
 Cuts cut_at_limit(const graph::Snapshot& snapshot, bool is_churning);
+/// For one in which no loop shows: a node to cut at, or null. The operations before it choose it, so that the
+/// cuts of a loop whose round is too long to be seen twice fall into step with its rounds.
+std::shared_ptr<graph::Node> find_anchor(const graph::Snapshot& snapshot);
 
 /// Of a pending node that has operands.
 std::shared_ptr<graph::Node> owner_of(const graph::Node& node);

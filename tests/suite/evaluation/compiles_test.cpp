@@ -1,6 +1,8 @@
 // No surprise compiles. Each test runs in a child with an empty cache, where every new kernel is counted.
 #include <malloc.h>
 
+#include <random>
+
 #include "child.hpp"
 #include "watching.hpp"
 
@@ -80,6 +82,31 @@ TEST(Compiles, ATimeLoopStopsCompilingHoweverItIsRead) {
     next_read += 1 + step * 7 % 23;
   }
   EXPECT_LE(meter.compiled(), 6);
+}
+
+TEST(Compiles, AStepTooLongToBeSeenTwiceStopsCompilingThoughItIsNeverRead) {
+  SKIP_IF_SMALL();
+  if (!in_child()) return rerun_with_empty_cache(24);
+  constexpr int operations = 2300;
+  auto x = oh::array<std::uint32_t>({1, 2, 3});
+  std::uint32_t host = 3;
+  const auto run = [&](int steps) {
+    for (int step = 0; step < steps; ++step) {
+      std::minstd_rand choices;
+      for (int at = 0; at < operations; ++at) {
+        const auto apply = [choice = choices() % 3](const auto& value) {
+          return choice == 0 ? value + 7U : choice == 1 ? value * 5U : value ^ 9U;
+        };
+        x = apply(x);
+        host = apply(host);
+      }
+    }
+  };
+  run(5);
+  const Meter meter;
+  run(30);
+  EXPECT_EQ(meter.compiled(), 0);
+  EXPECT_EQ(x(2).item(), host);
 }
 
 void sum_up_to(int first, int last) {
