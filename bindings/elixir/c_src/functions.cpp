@@ -73,8 +73,7 @@ AnyArray read_argument(const Term& argument, const ArrayModel& model, Device dev
 
 }  // namespace
 
-ERL_NIF_TERM infer(ErlNifEnv* env, const Term& arguments) {
-  const std::vector<Term> given = arguments.items(5);
+ERL_NIF_TERM infer(ErlNifEnv* env, Arguments given) {
   ERL_NIF_TERM result = 0;
   const RecordedFunction discarded(read_models(given[1]), Device(given[0].bytes()), [&](Arrays placeholders) {
     Symbols symbols;
@@ -85,14 +84,12 @@ ERL_NIF_TERM infer(ErlNifEnv* env, const Term& arguments) {
   return enif_make_tuple2(env, enif_make_atom(env, "symbols"), result);
 }
 
-ERL_NIF_TERM compile(ErlNifEnv* env, const Term& arguments) {
-  const std::vector<Term> given = arguments.items(3);
+ERL_NIF_TERM compile(ErlNifEnv* env, Arguments given) {
   const auto body = [&](Arrays placeholders) { return record_block(env, given[2], std::move(placeholders)); };
   return make_function(env, RecordedFunction(read_models(given[1]), Device(given[0].bytes()), body));
 }
 
-ERL_NIF_TERM replay(ErlNifEnv* env, const Term& arguments, detail::Callback<void()> between_rounds) {
-  const std::vector<Term> given = arguments.items(2);
+ERL_NIF_TERM replay(ErlNifEnv* env, Arguments given, detail::Callback<void()> between_rounds) {
   const RecordedFunction function = given[0].function();
   const std::span<const ArrayModel> models = function.parameters();
   Arrays arrays;

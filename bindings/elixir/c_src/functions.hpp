@@ -11,13 +11,13 @@
 namespace offhand::beam {
 
 /// `[device, models, numbers, operation, arguments]`: `{:symbols, what the operation would give}`.
-ERL_NIF_TERM infer(ErlNifEnv* env, const Term& arguments);
+ERL_NIF_TERM infer(ErlNifEnv* env, Arguments given);
 
 /// `[device, models, block]`: a resource for the recorded function.
-ERL_NIF_TERM compile(ErlNifEnv* env, const Term& arguments);
+ERL_NIF_TERM compile(ErlNifEnv* env, Arguments given);
 
 /// `[function, arguments]`: its results. An argument is an array on any device, the binary of its elements,
 /// or a number that fills it.
-ERL_NIF_TERM replay(ErlNifEnv* env, const Term& arguments, detail::Callback<void()> between_rounds);
+ERL_NIF_TERM replay(ErlNifEnv* env, Arguments given, detail::Callback<void()> between_rounds);
 
 }  // namespace offhand::beam

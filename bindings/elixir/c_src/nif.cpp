@@ -69,8 +69,8 @@ ERL_NIF_TERM run(ErlNifEnv* env, int /*count*/, const ERL_NIF_TERM* arguments) {
 }
 
 ERL_NIF_TERM replay_for(ErlNifPid caller, ErlNifEnv* env, ERL_NIF_TERM given) {
-  const Term arguments(env, given);
-  const bool is_on_cpu = arguments.items(2)[0].function().device().name() == "cpu";
+  const std::vector<Term> arguments = Term(env, given).items(2);
+  const bool is_on_cpu = arguments[0].function().device().name() == "cpu";
   return replay(env, arguments, [&] {
     if (enif_is_process_alive(env, &caller) == 0) throw Error("the caller has ended");
     // The CPU's rounds hold its lock, and would take it again before a thread that waits had woken.

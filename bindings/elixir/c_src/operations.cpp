@@ -1,7 +1,5 @@
 #include "operations.hpp"
 
-#include <span>
-
 #include "entries.hpp"
 #include "functions.hpp"
 #include "offhand/detail/embedding.hpp"
@@ -17,8 +15,6 @@ namespace {
 
 using detail::AnyValues;
 using detail::Operand;
-
-using Arguments = std::span<const Term>;
 
 std::vector<Operand> operands_of(const std::vector<AnyArray>& arrays) {
   return {arrays.begin(), arrays.end()};
@@ -149,17 +145,12 @@ ERL_NIF_TERM describe_work(ErlNifEnv* env, Arguments given) {
   return make_text(env, detail::describe_plan(operands_of(given[0].arrays())));
 }
 
-/// For users, who must not reach this binding's own operations.
-ERL_NIF_TERM public_entry(ErlNifEnv* env, Arguments given) {
+/// Never one of this binding's own operations, so users may name it. With a caller, its faults name that
+/// file and line.
+ERL_NIF_TERM named_entry(ErlNifEnv* env, Arguments given) {
   const detail::Entry* entry = detail::find_entry(given[0].atom());
   if (entry == nullptr) given[0].refuse("the name of an operation");
-  return call_entry(env, *entry, given[1]);
-}
-
-/// An entry whose faults name the caller's file and line.
-ERL_NIF_TERM located_entry(ErlNifEnv* env, Arguments given) {
-  const detail::Entry* entry = detail::find_entry(given[0].atom());
-  if (entry == nullptr) given[0].refuse("the name of an operation");
+  if (given[2].is_atom()) return call_entry(env, *entry, given[1]);
   return call_entry(env, *entry, given[1], Caller(given[2].items(3)).position());
 }
 
@@ -183,10 +174,19 @@ constexpr Own<AnyArray(Arguments)> array_operations[] = {
 };
 
 constexpr Own<ERL_NIF_TERM(ErlNifEnv*, Arguments)> other_operations[] = {
-    {"to_binary", 1, to_binary},   {"deallocate", 1, deallocate}, {"devices", 0, device_names},
-    {"device", 1, device_name},    {"stats", 0, totals},          {"eval", 1, start_work},
-    {"sync", 0, wait_for_work},    {"plan", 1, describe_work},    {"entry", 2, public_entry},
-    {"located", 3, located_entry}, {"cut", 1, cut_work},
+    {"to_binary", 1, to_binary},
+    {"deallocate", 1, deallocate},
+    {"devices", 0, device_names},
+    {"device", 1, device_name},
+    {"stats", 0, totals},
+    {"eval", 1, start_work},
+    {"sync", 0, wait_for_work},
+    {"plan", 1, describe_work},
+    {"entry", 3, named_entry},
+    {"cut", 1, cut_work},
+    {"infer", 5, infer},
+    {"compile", 3, compile},
+    {"replay", 2, [](ErlNifEnv* env, Arguments given) { return replay(env, given, [] {}); }},
 };
 
 }  // namespace
@@ -209,9 +209,6 @@ ERL_NIF_TERM run_operation(ErlNifEnv* env, const Term& name, const Term& argumen
   for (const auto& entry : other_operations) {
     if (entry.name == wanted) return entry.run(env, arguments.items(entry.arity));
   }
-  if (wanted == "infer") return infer(env, arguments);
-  if (wanted == "compile") return compile(env, arguments);
-  if (wanted == "replay") return replay(env, arguments, [] {});
   if (const detail::Entry* entry = detail::find_entry(wanted)) return call_entry(env, *entry, arguments);
   name.refuse("the name of an operation");
 }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -71,6 +72,8 @@ class Term {
   ErlNifEnv* env_;
   ERL_NIF_TERM term_;
 };
+
+using Arguments = std::span<const Term>;
 
 ERL_NIF_TERM make_text(ErlNifEnv* env, std::string_view text);
 ERL_NIF_TERM make_map(ErlNifEnv* env, std::initializer_list<std::pair<const char*, ERL_NIF_TERM>> fields);

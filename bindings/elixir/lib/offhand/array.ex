@@ -93,7 +93,7 @@ defmodule Offhand.Array do
   @spec call(atom, [term], keyword) :: t | [t]
   def call(operation, arguments, options \\ []) when is_atom(operation) and is_list(arguments) do
     named = for {name, argument} <- options, do: {:named, name, argument}
-    without_bools(Native.call(:entry, [operation, arguments ++ named]))
+    without_bools(Native.call(:entry, [operation, arguments ++ named, nil]))
   end
 
   defp without_bools(%{type: {:pred, 8}} = array), do: as_type(array, :u8)

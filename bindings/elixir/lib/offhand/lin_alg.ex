@@ -8,14 +8,14 @@ defmodule Offhand.LinAlg do
   alias Offhand.{Array, Caller, Expression, Native}
 
   @spec cholesky(Array.t(), Caller.t()) :: Array.t()
-  def cholesky(a, caller), do: Native.call(:located, [:cholesky, [a], caller])
+  def cholesky(a, caller), do: Native.call(:entry, [:cholesky, [a], caller])
 
   @spec lu(Array.t()) :: [Array.t()]
   def lu(a), do: Native.call(:lu, [a])
 
   @doc "A `b` with one axis fewer than `a` is a batch of vectors."
   @spec solve(Array.t(), Array.t(), Caller.t()) :: Array.t()
-  def solve(a, b, caller), do: as_columns(a, b, &Native.call(:located, [:solve, [a, &1], caller]))
+  def solve(a, b, caller), do: as_columns(a, b, &Native.call(:entry, [:solve, [a, &1], caller]))
 
   @doc "The options are `:lower`, `:left_side` and `:transform_a`."
   @spec triangular_solve(Array.t(), Array.t(), keyword, Caller.t()) :: Array.t()
@@ -26,7 +26,7 @@ defmodule Offhand.LinAlg do
     a = if options[:transform_a] == :conjugate, do: run(conjugate(a), nil), else: a
     a = if transposed?, do: transpose(a), else: a
     lower? = if options[:lower], do: not transposed?, else: transposed?
-    solve = &Native.call(:located, [:solve_triangular, [a, &1, lower?], caller])
+    solve = &Native.call(:entry, [:solve_triangular, [a, &1, lower?], caller])
 
     if right? and tuple_size(b.shape) == tuple_size(a.shape),
       do: b |> transpose() |> solve.() |> transpose(),
@@ -85,7 +85,7 @@ defmodule Offhand.LinAlg do
   @doc "The eigenvalues by falling magnitude, and the eigenvectors as columns."
   @spec eigh(Array.t(), Caller.t()) :: [Expression.t()]
   def eigh(a, caller) do
-    [values, vectors] = Native.call(:located, [:eigh, [a], caller])
+    [values, vectors] = Native.call(:entry, [:eigh, [a], caller])
     order = Native.call(:argsort, [run(step(:abs, [values]), nil), -1, true])
     values = Native.call(:take_along_axis, [values, order])
     vectors = Native.call(:take_along_axis, [vectors, broadcast(as_row(order), extents(a))])
@@ -95,7 +95,7 @@ defmodule Offhand.LinAlg do
   @doc "U, the falling singular values, and the transpose of V. `a` is real."
   @spec svd(Array.t(), boolean, Caller.t()) :: [Expression.t()]
   def svd(a, full?, caller) do
-    [u, values, vt] = Native.call(:located, [:svd, [a, full?], caller])
+    [u, values, vt] = Native.call(:entry, [:svd, [a, full?], caller])
     [rows, columns] = matrix_shape(a)
     v = transpose(vt)
     signs = upright(if rows < columns, do: u, else: v)

@@ -114,11 +114,12 @@ defmodule Offhand.Program do
 
     {results, done} =
       case state.done do
-        %{^key => results} when key != nil -> {results, state.done}
+        %{^key => results} -> {results, state.done}
         _ -> run_step(step.does, inputs, state)
       end
 
-    run_stages(later, define(%{state | done: Map.put(done, key, results)}, step.results, results))
+    done = if key == nil, do: done, else: Map.put(done, key, results)
+    run_stages(later, define(%{state | done: done}, step.results, results))
   end
 
   defp replay(%{function: nil}, _state), do: []
