@@ -183,9 +183,8 @@ if Code.ensure_loaded?(Nx) do
 
     # On the CPU logarithms and sums are taken in 64 bits, as on `Nx.BinaryBackend`, so that
     # `Nx.Random` gives the same bits. Most GPUs would be far slower for it.
-    defp rounded_once({:f, 32} = type, tensor) do
-      if (device([tensor]) || Offhand.default_device()) == "cpu", do: {:f, 64}, else: type
-    end
+    defp rounded_once({:f, 32} = type, tensor),
+      do: if(on_cpu?([tensor]), do: {:f, 64}, else: type)
 
     defp rounded_once(type, _tensor), do: type
 
@@ -201,9 +200,22 @@ if Code.ensure_loaded?(Nx) do
     def select(out, condition, yes, no) do
       device = device([condition, yes, no])
 
-      value(condition, device)
-      |> Expression.where(held_as(yes, out.type, device), held_as(no, out.type, device))
-      |> holding(out, device)
+      test = value(condition, device)
+      chosen = &holding(distinct(held_as(&1, out.type, device), &1), out, device)
+
+      # The gradient of a `while` selects its counters and all its state by a counter.
+      case Expression.integer(test) do
+        nil ->
+          test
+          |> Expression.where(held_as(yes, out.type, device), held_as(no, out.type, device))
+          |> holding(out, device)
+
+        0 ->
+          chosen.(no)
+
+        _ ->
+          chosen.(yes)
+      end
     end
 
     @impl true

@@ -20,6 +20,8 @@ if Code.ensure_loaded?(Nx) do
 
     defnp(formula(a, b), do: a * b - 1 / b + b / (a + Nx.iota(Nx.shape(a), type: :f32)))
 
+    defnp(eighth_power(x), do: while(x, _ <- 1..3, do: x * x))
+
     test "the formula is one kernel, in plain code and under defn" do
       [a, b] = for value <- [1.2, 2.7], do: Nx.tensor(List.duplicate(value, 64))
 
@@ -140,14 +142,31 @@ if Code.ensure_loaded?(Nx) do
         assert_raise RuntimeError, message, fn -> Nx.to_binary(result) end
       end
 
-      for {call, line, result} <- [
-            {"solve", __ENV__.line, Nx.LinAlg.solve(singular, singular)},
-            {"solve_triangular", __ENV__.line, Nx.LinAlg.triangular_solve(singular, singular)},
-            {"cholesky", __ENV__.line, Nx.LinAlg.cholesky(singular)}
-          ] do
-        message = ~r"^#{call}: the matrix is .*_test.exs:#{line}$"
-        assert_raise RuntimeError, message, fn -> Nx.to_binary(result) end
+      {factor, line} = {Nx.LinAlg.cholesky(singular), __ENV__.line}
+      message = ~r"^cholesky: the matrix is .*_test.exs:#{line}$"
+      assert_raise RuntimeError, message, fn -> Nx.to_binary(factor) end
+    end
+
+    test "a singular solve raises at the call, as in Nx" do
+      last_singular = Nx.stack([Nx.eye(5), Nx.broadcast(0, {5, 5})])
+      Offhand.Support.forget_faults()
+
+      for solve <- [&Nx.LinAlg.solve/2, &Nx.LinAlg.triangular_solve/2],
+          solve <- [solve, Nx.Defn.jit(solve, compiler: Nx.Defn.Evaluator)] do
+        assert_raise ArgumentError, "can't solve for singular matrix", fn ->
+          solve.(last_singular, last_singular)
+        end
       end
+
+      assert Offhand.sync() == :ok
+    end
+
+    test "the gradient of a counted loop waits for nothing" do
+      x = Nx.tensor([0.5, 2.0])
+      gradient = fn -> send(self(), Nx.Defn.grad(x, &Nx.sum(eighth_power(&1)))) end
+      assert Offhand.Support.growth(:kernels_launched, gradient) == 0
+      assert_received %Nx.Tensor{} = found
+      assert Nx.to_list(found) == [0.0625, 1024.0]
     end
 
     test "a network trains to the same loss as on Nx.BinaryBackend" do

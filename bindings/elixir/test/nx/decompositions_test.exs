@@ -50,6 +50,72 @@ if Code.ensure_loaded?(Nx) do
       end
     end
 
+    test "gradients do not depend on what the axes are called" do
+      a = symmetric(matrix({2, 9, 9}))
+
+      for vectors <- [&elem(LinAlg.eigh(&1), 1), &elem(LinAlg.svd(&1, full_matrices?: false), 2)] do
+        loss = &weighed(Nx.pow(Nx.devectorize(vectors.(&1), keep_names: false), 2))
+        assert_gradient(&loss.(symmetric(&1)), a, Offhand.Compiler, 1.0e-6)
+        expected = Nx.to_flat_list(run(&Nx.Defn.grad(&1, loss), [a]))
+
+        for name <- [:vector, :collapsed_axes],
+            named <- [Nx.vectorize(a, name), Nx.rename(a, [name, nil, nil])],
+            compiler <- @compilers do
+          found = Nx.to_flat_list(run(&Nx.Defn.grad(&1, loss), [named], compiler))
+          for {x, y} <- Enum.zip(found, expected), do: assert_in_delta(x, y, 1.0e-3)
+        end
+      end
+    end
+
+    defn(onto_last_two(q), do: Nx.dot(q[[.., 3..4]], [1], q[[.., 3..4]], [1]))
+
+    test "gradients do not depend on the choice of a basis, a reflection, a pivot or an order" do
+      blocks = Nx.f64([[1, 2, 0, 0], [3, 9, 0, 0], [0, 0, 1, 2], [0, 0, 5, 1]])
+
+      tied =
+        Nx.f64([
+          [3, 2, 1, 3, 1],
+          [-1, 2, -1, 2, -1],
+          [-2, 2, 2, 3, 0],
+          [3, 0, 2, -3, 2],
+          [-2, 0, 3, -3, -1]
+        ])
+
+      for {a, function} <- [
+            {matrix({5, 3}), &onto_last_two(elem(LinAlg.qr(&1, mode: :complete), 0))},
+            {matrix({5, 3}), &onto_last_two(elem(LinAlg.svd(&1), 0))},
+            {matrix({3, 5}), &onto_last_two(Nx.transpose(elem(LinAlg.svd(&1), 2)))},
+            {blocks, &Nx.pow(elem(LinAlg.qr(&1), 1), 2)},
+            {Nx.pad(blocks, 0, [{0, 7, 0}, {0, 0, 0}]), &Nx.pow(elem(LinAlg.qr(&1), 1), 2)},
+            {tied, &LinAlg.solve(&1, Nx.iota({5}, type: :f64))},
+            {Nx.f64([[1, 1], [0, -1]]), &Nx.sum(Nx.exp(elem(LinAlg.eigh(symmetric(&1)), 0)))}
+          ],
+          compiler <- @compilers do
+        assert_gradient(&weighed(function.(&1)), a, compiler, 1.0e-5)
+      end
+    end
+
+    test "factors that take Nx's choices still multiply back" do
+      spread = Nx.multiply(matrix({4, 4}), Nx.f64([1, 1.0e-3, 1.0e-6, 1.0e-9]))
+      low_rank = Nx.outer(matrix({7}), matrix({3}))
+      scaled = for scale <- [0, 1.0e-12, 1.0e200], do: Nx.multiply(matrix({7, 3}), Nx.f64(scale))
+
+      for a <- [spread, low_rank, Nx.transpose(low_rank) | scaled] do
+        {u, s, vt} = run(&LinAlg.svd/1, [a], Nx.Defn.Evaluator)
+        {q, r} = run(&LinAlg.qr(&1, mode: :complete), [a], Nx.Defn.Evaluator)
+        paired = 0..(Nx.size(s) - 1)
+        atol = 1.0e-13 * Nx.to_number(s[0])
+
+        for product <- [Nx.dot(Nx.multiply(u[[.., paired]], s), vt[paired]), Nx.dot(q, r)],
+            do: assert(Nx.to_number(Nx.reduce_max(Nx.abs(Nx.subtract(product, a)))) <= atol)
+
+        for x <- [u, vt, q] do
+          error = Nx.subtract(Nx.dot(x, [0], x, [0]), Nx.eye(x.shape))
+          assert Nx.to_number(Nx.reduce_max(Nx.abs(error))) < 1.0e-13
+        end
+      end
+    end
+
     defn twice(a) do
       {x, _} =
         while {x = a, a}, _ <- 1..2 do
@@ -70,10 +136,14 @@ if Code.ensure_loaded?(Nx) do
           ] do
         loss = &weighed(function.(&1))
         assert_gradient(loss, matrix({5, 5}), Offhand.Compiler, 1.0e-6)
-        expression = Nx.Defn.debug_expr_apply(&Nx.Defn.grad(&1, loss), [matrix({2, 5, 5})])
-        loop? = &(inspect(&1, limit: :infinity) =~ "= while")
-        both = [expression, Offhand.Compiler.Rewriting.rewrite(expression)]
-        assert Enum.map(both, loop?) == [true, false]
+
+        for name <- [nil, :vector] do
+          a = Nx.rename(matrix({2, 5, 5}), [name, nil, nil])
+          expression = Nx.Defn.debug_expr_apply(&Nx.Defn.grad(&1, loss), [a])
+          loop? = &(inspect(&1, limit: :infinity) =~ "= while")
+          both = [expression, Offhand.Compiler.Rewriting.rewrite(expression)]
+          assert Enum.map(both, loop?) == [true, false]
+        end
       end
     end
 

@@ -68,8 +68,8 @@ if Code.ensure_loaded?(Nx) do
   end
 
   defmodule Offhand.DoctestsTest do
-    # Nx's own doctests, all of them. They compare printed digits, so those that fail are excused
-    # one by one, and only if their numbers are as close as the reason allows.
+    # Nx's own doctests, all of them. They compare printed digits. Where those differ, the numbers must
+    # be as close to the documented ones as the reason allows, and the doctest goes on from there.
     use ExUnit.Case
 
     import Offhand.Support, only: [growth: 2]
@@ -97,13 +97,15 @@ if Code.ensure_loaded?(Nx) do
         test "Nx" do
           outcomes = run(Nx)
           assert length(outcomes) > 900
-          if on_cpu?(), do: assert(Enum.count(outcomes, &(!&1.error)) >= 0.95 * length(outcomes))
+
+          if on_cpu?(),
+            do: assert(Enum.count(outcomes, &(&1.reasons == [])) >= 0.95 * length(outcomes))
         end
 
         test "Nx.Random" do
           outcomes = run(Nx.Random)
           assert length(outcomes) > 25
-          if on_cpu?(), do: assert(Enum.filter(outcomes, & &1.error) == [])
+          if on_cpu?(), do: assert(Enum.filter(outcomes, &(&1.reasons != [])) == [])
           # That one makes a key from the clock and never reads it, so nothing need be computed.
           idle = for %{kernels: 0, name: name} <- outcomes, do: name
           assert idle -- [:"doctest module Nx.Random (2)"] == []
@@ -121,30 +123,66 @@ if Code.ensure_loaded?(Nx) do
       tests = Module.concat(__MODULE__, module)
       names = for {name, 1} <- tests.__info__(:functions), "#{name}" =~ ~r/^doctest /, do: name
       outcomes = Enum.map(names, &outcome(tests, &1))
-
-      failures =
-        for %{name: name, error: error} <- outcomes, error, do: {name, error, excuse(name, error)}
-
-      exact = length(names) - length(failures)
+      {exact, others} = Enum.split_with(outcomes, &(&1.reasons == []))
 
       IO.puts(
-        "\n#{inspect(module)} on #{Offhand.default_device()}, #{inspect(Nx.Defn.default_options())}: #{exact} of #{length(names)} doctests pass"
+        "\n#{inspect(module)} on #{Offhand.default_device()}, #{inspect(Nx.Defn.default_options())}: #{length(exact)} of #{length(names)} doctests match exactly"
       )
 
-      for {reason, excused} <- Enum.group_by(failures, &elem(&1, 2), &elem(&1, 0)), reason do
-        functions = excused |> Enum.map(&Enum.at(String.split("#{&1}"), 1)) |> Enum.uniq()
-        IO.puts("  #{length(excused)} #{reason}: #{Enum.join(functions, ", ")}")
+      for {reasons, inexact} <- Enum.group_by(others, & &1.reasons, & &1.name) do
+        functions = inexact |> Enum.map(&Enum.at(String.split("#{&1}"), 1)) |> Enum.uniq()
+
+        IO.puts(
+          "  #{length(inexact)} #{Enum.join(reasons, " and ")}: #{Enum.join(functions, ", ")}"
+        )
       end
 
-      unexcused = for {name, error, nil} <- failures, do: "#{name}: #{Exception.message(error)}"
-      assert unexcused == [], Enum.join(unexcused, "\n")
+      failed = for %{name: name, error: e} <- outcomes, e, do: "#{name}: #{Exception.message(e)}"
+      assert failed == [], Enum.join(failed, "\n")
       outcomes
     end
 
     defp outcome(tests, name) do
-      kernels = growth(:kernels_launched, fn -> send(self(), {name, failure(tests, name)}) end)
-      assert_received {^name, error}
-      %{name: name, error: error, kernels: kernels}
+      kernels =
+        growth(:kernels_launched, fn -> send(self(), {name, verify(tests, name, %{})}) end)
+
+      assert_received {^name, {reasons, error}}
+      %{name: name, reasons: Enum.uniq(reasons), error: error, kernels: kernels}
+    end
+
+    # A doctest stops at its first difference. So it is run again, with the accepted values printed
+    # as documented, until each of its examples has been compared.
+    defp verify(tests, name, accepted) do
+      error = printing(accepted, fn -> failure(tests, name) end)
+
+      case {error && excuse(name, error), error} do
+        {nil, _} ->
+          {[], error}
+
+        {reason, %{left: found, right: wanted}} when is_binary(found) ->
+          refute is_map_key(accepted, found)
+          {reasons, error} = verify(tests, name, Map.put(accepted, found, wanted))
+          {[reason | reasons], error}
+
+        {reason, _} ->
+          {[reason], nil}
+      end
+    end
+
+    defp printing(replacements, work) when replacements == %{}, do: work.()
+
+    defp printing(replacements, work) do
+      usual = Inspect.Opts.default_inspect_fun()
+
+      Inspect.Opts.default_inspect_fun(fn term, options ->
+        replacements[inspect(term, inspect_fun: usual)] || usual.(term, options)
+      end)
+
+      try do
+        work.()
+      after
+        Inspect.Opts.default_inspect_fun(usual)
+      end
     end
 
     defp failure(tests, name) do
@@ -156,14 +194,10 @@ if Code.ensure_loaded?(Nx) do
 
     defp excuse(name, %ExUnit.AssertionError{message: message, doctest: source})
          when is_binary(source) and message == @nothing_raised do
-      if "#{name}" =~ "triangular_solve" and source =~ "singular" do
-        # The compiler has started the solve, and its failure must not reach a later test.
-        try do
-          Offhand.sync()
-        rescue
-          error in RuntimeError -> assert error.message =~ "singular"
-        end
+      compiled? = Nx.Defn.default_options()[:compiler] != Nx.Defn.Evaluator
 
+      if compiled? and "#{name}" =~ "triangular_solve" and source =~ "singular" do
+        assert_raise RuntimeError, ~r/the matrix is singular/, &Offhand.sync/0
         "expect an error from the call, not from the first read"
       end
     end

@@ -8,6 +8,7 @@ if Code.ensure_loaded?(Nx) do
     alias Nx.Block
     alias Nx.Block.LinAlg.{Cholesky, Determinant, Eigh, LU, QR, Solve, SVD}
     alias Offhand.{Caller, Expression, Fourier, LinAlg, Storage}
+    alias Offhand.Program.Trace
 
     @type tensor :: Nx.Tensor.t()
 
@@ -35,7 +36,7 @@ if Code.ensure_loaded?(Nx) do
 
     def block(%Solve{}, out, [a, b]) do
       caller = Caller.find()
-      compute(out, [a, b], &LinAlg.solve(&1, &2, caller))
+      solved(compute(out, [a, b], &LinAlg.solve(&1, &2, caller)))
     end
 
     def block(%Eigh{}, out, [tensor]) do
@@ -60,13 +61,19 @@ if Code.ensure_loaded?(Nx) do
     @spec triangular_solve(tensor, tensor, tensor, keyword) :: tensor
     def triangular_solve(out, a, b, options) do
       caller = Caller.find()
+      solve = &LinAlg.triangular_solve(&1, &2, options, caller)
+      solved(compute(out, [a, b], rounded_once([a, b]), solve))
+    end
 
-      compute(
-        out,
-        [a, b],
-        rounded_once([a, b]),
-        &LinAlg.triangular_solve(&1, &2, options, caller)
-      )
+    # Nx documents an `ArgumentError` from the call, so this waits. A compiled function cannot.
+    defp solved(solution) do
+      unless Trace.open?(), do: wait(solution)
+      solution
+    rescue
+      error in RuntimeError ->
+        singular? = error.message =~ ~r/^solve\w*: the matrix is singular/
+        nx_error = ArgumentError.exception("can't solve for singular matrix")
+        reraise if(singular?, do: nx_error, else: error), __STACKTRACE__
     end
 
     @spec fourier(Fourier.kind(), tensor, tensor, keyword) :: tensor
@@ -105,7 +112,7 @@ if Code.ensure_loaded?(Nx) do
       small? = Enum.all?(tensors, &(Nx.flat_size(&1) <= @small))
 
       cond do
-        not small? or (device(tensors) || Offhand.default_device()) != "cpu" -> type
+        not (small? and on_cpu?(tensors)) -> type
         Nx.Type.complex?(type) -> {:c, 128}
         true -> {:f, 64}
       end

@@ -4,7 +4,7 @@ if Code.ensure_loaded?(Nx) do
     # Nx's tensors as expressions and arrays, and back. Nx hands a back end the tensors of
     # `Nx.BinaryBackend` too, whenever they meet its own.
 
-    alias Offhand.{Array, Backend, Expression, Layout, Storage}
+    alias Offhand.{Array, Backend, Expression, Layout, Native, Storage}
 
     @type tensor :: Nx.Tensor.t()
     @type device :: String.t() | nil
@@ -17,6 +17,9 @@ if Code.ensure_loaded?(Nx) do
       Enum.find_value(ours, &(is_struct(&1.held, Array) && &1.held.device)) ||
         Enum.find_value(ours, & &1.device)
     end
+
+    @spec on_cpu?([tensor]) :: boolean
+    def on_cpu?(tensors), do: (device(tensors) || Offhand.default_device()) == "cpu"
 
     @doc "The tensor's elements as `Offhand.Storage` holds them. A constant stands for any shape."
     @spec held(tensor, device) :: Expression.t()
@@ -58,6 +61,13 @@ if Code.ensure_loaded?(Nx) do
 
     @spec array(tensor) :: Array.t()
     def array(tensor), do: array(held(tensor, nil), tensor, device([tensor]))
+
+    @doc "Raises any fault that it depends on, by a read of none of its elements."
+    @spec wait(tensor) :: :ok
+    def wait(tensor) do
+      <<>> = Native.call(:to_binary, [Layout.slice(array(tensor), [{0, 0, 1}])])
+      :ok
+    end
 
     @doc "Ends the tracing of a reducer that does more than elementwise work on scalars."
     @spec closed(Expression.t()) :: Expression.t()

@@ -116,10 +116,12 @@ if Code.ensure_loaded?(Nx) do
     end
 
     # What an algorithm may have been given, if this is where its batch's axis is first named.
+    # The user may have given it that name before, so the operand of SVD's test for zeros counts too.
     defp matrices(%{names: [name, _, _], data: %{op: op}} = node)
          when name in @batches and op not in [:constant, :eye, :iota] do
       cond do
-        batched?(node) -> []
+        op == :equal and name == :vector -> Enum.filter(operands(node), &(Nx.rank(&1) == 3))
+        Enum.any?(operands(node), &(List.first(&1.names) == name)) -> []
         op == :reshape -> operands(node) ++ [node]
         true -> [node]
       end
