@@ -86,9 +86,10 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
     return {cut_at_each_write(snapshot_)};
   if (plan == nullptr) {
     runner_.flush();
+    if (may_cut && !is_batch && is_paced_loop()) return {cut_at_each_write(snapshot_)};
     Cuts cuts = may_cut && !is_batch ? cut_before_planning(snapshot_, plans_.is_restless()) : Cuts{};
     if (!cuts.in_order.empty()) return {std::move(cuts)};
-    plan = &plans_.add(snapshot_);
+    plan = &plans_.add(snapshot_, pacer_.is_active());
   }
   if (!plan->is_compiled) {
     if (Kernels missing = manner.unlocks ? device.uncompiled(kernels_of(*plan)) : Kernels(); !missing.empty())
@@ -125,6 +126,9 @@ void Evaluator::start_in_turn(std::span<graph::Node* const> nodes, Cuts first, M
   };
   Job last;
   std::vector<Job> jobs;
+  std::vector<std::shared_ptr<graph::Node>> held;
+  std::vector<graph::Node*> wanted;
+  const ClearOnExit clear{snapshot_};
   for (Outcome outcome{std::move(first)};;) {
     if (outcome.cuts.are_moving_writes) pacer_.begin();
     for (auto cut = outcome.cuts.in_order.rbegin(); cut != outcome.cuts.in_order.rend(); ++cut)
@@ -135,16 +139,17 @@ void Evaluator::start_in_turn(std::span<graph::Node* const> nodes, Cuts first, M
     }
 
     Job& job = jobs.empty() ? last : jobs.back();
-    std::vector<std::shared_ptr<graph::Node>> held;
+    wanted.clear();
     for (const std::weak_ptr<graph::Node>& link : job.cut) {
       if (std::shared_ptr<graph::Node> node = link.lock(); node && node->producer)
-        held.push_back(std::move(node));
+        wanted.push_back(held.emplace_back(std::move(node)).get());
     }
-    const ClearOnExit clear{snapshot_};
-    jobs.empty() ? snapshot_.take(nodes, manner.cutting) : snapshot_.take(pointers_to(held));
+    jobs.empty() ? snapshot_.take(nodes, manner.cutting) : snapshot_.take(wanted);
     outcome = attempt({manner.unlocks && !job.has_compiled, false, manner.frugal,
                        manner.batches && jobs.empty() && job.may_cut, true},
                       job.may_cut);
+    snapshot_.clear();
+    held.clear();
     job.may_cut = job.may_cut && outcome.cuts.in_order.empty();
     job.has_compiled = job.has_compiled || !outcome.missing.empty();
     if (!outcome.cuts.in_order.empty() || !outcome.missing.empty()) continue;
@@ -222,14 +227,18 @@ void Evaluator::cut(graph::Node* node) {
   };
 
   Cuts cuts;
+  bool is_paced = false;
   {
     const ClearOnExit clear{snapshot_};
     if (!is_long(all)) return;
-    cuts = cut_at_limit(snapshot_, churn_ >= most_churn);
+    is_paced = is_paced_loop();
+    cuts = is_paced ? cut_at_each_write(snapshot_) : cut_at_limit(snapshot_, churn_ >= most_churn);
   }
   const std::int64_t known = plans_.structures_met();
+  const bool are_single_writes = cuts.are_moving_writes || is_paced;
   if (!cuts.in_order.empty()) store_after({}, std::move(cuts), {.unlocks = true});
-  const std::int64_t fresh = plans_.structures_met() - known;
+  // Cutting at each write is the cure for churn, so its own structures do not count.
+  const std::int64_t fresh = are_single_writes ? 0 : plans_.structures_met() - known;
   churn_ = std::clamp<std::int64_t>(churn_ + (fresh > 0 ? fresh : -1), 0, 2 * most_churn);
   if (const ClearOnExit clear{snapshot_}; !is_long(own)) {
     snapshot_.clear();
@@ -251,14 +260,33 @@ void Evaluator::cut(graph::Node* node) {
   release_if_grown();
 }
 
+void Evaluator::store_each_write(std::span<graph::Node* const> nodes) {
+  Cuts cuts;
+  {
+    const ClearOnExit clear{snapshot_};
+    snapshot_.survey(nodes);
+    cuts = cut_at_each_write(snapshot_);
+  }
+  store_after({}, std::move(cuts), {.unlocks = true});
+}
+
+void Evaluator::end_pacing() {
+  pacer_.end();
+  runner_.chains().end_loop();
+}
+
 void Evaluator::expect_write() {
   const WritePacer::Start which = pacer_.next();
   if (which == WritePacer::Start::nothing) return;
   const std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
+  const std::vector<graph::Node*> nodes = pointers_to(written);
   try {
-    if (which == WritePacer::Start::batch)
-      return store(pointers_to(written), {.unlocks = true, .batches = true});
-    for (const std::shared_ptr<graph::Node>& node : written) store(*node, {.unlocks = true});
+    if (which == WritePacer::Start::batch) {
+      store(nodes, {.unlocks = true, .batches = true});
+    } else {
+      store_each_write(nodes);
+    }
+    runner_.chains().compile_hot();
   } catch (const OutOfMemory&) {
     pacer_.end();  // They stay pending, and the read that needs one reports this.
   }
@@ -281,8 +309,7 @@ void Evaluator::pace_writes(graph::Node& node) {
 }
 
 void Evaluator::start_writes(Writes which) {
-  pacer_.end();
-  if (writes_.empty()) return;
+  if (writes_.empty()) return end_pacing();
   std::vector<std::shared_ptr<graph::Node>> written = writes_.collect();
   if (which == Writes::that_can_fault)
     std::erase_if(written, [](const auto& node) { return !node->pending_cost.has_failed_writes; });
@@ -300,7 +327,7 @@ void Evaluator::start_writes(Writes which) {
     }
     if (first) std::rethrow_exception(first);
   }
-  pacer_.end();
+  end_pacing();
 }
 
 runtime::Buffer Evaluator::allocate(graph::Node& node, const Purpose& purpose) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "exec/interop/read_ahead.hpp"
 #include "exec/pending_writes.hpp"
 #include "exec/plans/pacing.hpp"
 #include "exec/plans/plan_cache.hpp"
@@ -78,6 +79,7 @@ class Evaluator {
   runtime::Device& device;
   FaultTracker faults;
   PrintLog prints;
+  ReadAhead read_ahead;
   std::uint64_t clock = 0;  ///< gives the serial numbers
   bool reports_at_exit = false;
   graph::Links profiled;         ///< the pending values that were recorded while a profile was open
@@ -100,6 +102,11 @@ class Evaluator {
   void start(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
   void start_in_turn(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
   void store_after(std::span<graph::Node* const> nodes, Cuts first, Manner manner);
+
+  void store_each_write(std::span<graph::Node* const> nodes);
+  /// Of the snapshot. A plan for several paced writes would seldom be used again.
+  bool is_paced_loop() const { return pacer_.is_active() && snapshot_.updates > 1; }
+  void end_pacing();
 
   int recount(int allowance);
   std::int64_t orphaned_bytes_of(graph::Node& node);

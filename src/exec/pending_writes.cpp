@@ -14,7 +14,7 @@ void PendingWrites::add(const std::shared_ptr<graph::Node>& node) {
 std::vector<std::shared_ptr<graph::Node>> PendingWrites::collect() {
   release_started();
   std::vector<std::shared_ptr<graph::Node>> nodes;
-  std::erase_if(listed_, [&](const std::weak_ptr<graph::Node>& link) {
+  listed_.erase_if([&](const std::weak_ptr<graph::Node>& link) {
     std::shared_ptr<graph::Node> node = link.lock();
     if (!node || !(node->is_listed = node->producer && node->handles > 0)) return true;
     nodes.push_back(std::move(node));

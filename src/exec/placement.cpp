@@ -83,6 +83,13 @@ void check_same_device(const char* operation, const runtime::Device& first, cons
 }
 
 runtime::Device& settle_device(Operation& operation, runtime::Device* required) {
+  if (!operation.inputs.empty()) {
+    runtime::Device* const first = required != nullptr ? required : operation.inputs[0].node->device;
+    bool agree = true;
+    operation.for_each_operand([&](const View& view) { agree &= view.node->device == first; });
+    if (agree) return *first;
+  }
+
   runtime::Device* preferred = nullptr;
   for (const Views* views : {&operation.inputs, &operation.indexed}) {
     for (const View& view : *views) {

@@ -98,7 +98,7 @@ Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory
   node->memory = memory;
   node->buffer = DeviceLock(device)->allocate(*node, purpose);
   node->stored = true;
-  return Handle({std::move(node), graph::row_major(shape)});
+  return Handle(std::move(node), graph::row_major(shape));
 }
 
 Handle allocate(DType dtype, const Shape& shape, runtime::Device& device, Memory memory) {

@@ -12,6 +12,7 @@
 #include "exec/replay/commands.hpp"
 #include "graph/versions.hpp"
 #include "lower/arithmetic/number.hpp"
+#include "lower/merging.hpp"
 #include "runtime/device/counters.hpp"
 #include "runtime/device/interrupts.hpp"
 #include "runtime/streams/stream_tracker.hpp"
@@ -51,7 +52,7 @@ void Runner::run(const Plan& plan, const graph::Snapshot& snapshot, std::span<co
 void Runner::flush() {
   if (!batcher_.is_holding()) return;
   const std::string cause = batcher_.flush();
-  const graph::Links nodes = std::exchange(held_back_, {});
+  const graph::Links nodes = std::move(held_back_);
   if (cause.empty()) return;
   const std::string message =
       "the device failed part of the way through some kernels, so what they write is incomplete: " + cause;
@@ -87,7 +88,7 @@ void Runner::begin(std::span<const std::int64_t> origins, bool may_hold_back) {
   is_profiled_ = profiling::is_on();
   // A graph has no time for each of its kernels.
   holds_back_ = may_hold_back && !is_profiled_ && plan.can_hold_back && !has_tokens && commands_ == nullptr &&
-                runtime::current_stream == 0 && !device_.streams().is_watchful();
+                runtime::current_stream == 0;
   if (!holds_back_) flush();
   for (const auto& pin : plan.pins) pins_.push_back(owner_of(*snapshot_->values[pin.first].node));
 
@@ -205,7 +206,7 @@ void Runner::launch_all(const lower::Program& program,
                         std::span<const std::shared_ptr<runtime::Executable>> executables) {
   for (const int value : program.zeroed)
     commands_ != nullptr ? commands_->add_zero(regions_[value]) : device_.queue().zero(regions_[value]);
-  for (std::size_t at = 0; at < executables.size(); ++at) launch(program.launches[at], executables[at]);
+  for (std::size_t at = 0; at < executables.size(); ++at) launch(program.launches[at], executables[at], at);
 }
 
 std::uint64_t Runner::word_for(const lower::Binding& binding) const {
@@ -230,10 +231,13 @@ std::uint64_t Runner::word_for(const lower::Binding& binding) const {
   internal_error("an argument has no source");
 }
 
-void Runner::launch(const lower::Launch& launch, const std::shared_ptr<runtime::Executable>& executable) {
+void Runner::launch(const lower::Launch& launch, const std::shared_ptr<runtime::Executable>& executable,
+                    std::size_t number) {
   using Source = lower::Binding::Source;
-  words_.clear();
-  for (const lower::Binding& binding : launch.bindings) words_.push_back(word_for(binding));
+  words_.resize(launch.bindings.size());
+  std::ranges::transform(launch.bindings, words_.begin(), [&](const lower::Binding& binding) {
+    return binding.source == Source::word ? static_cast<std::uint64_t>(binding.word) : word_for(binding);
+  });
   const auto profiled = [&] { return describe_launch(device_, *snapshot_, *plan_, *step_, launch); };
   if (commands_ != nullptr)
     return commands_->add_launch(launch, executable, words_, is_profiled_ ? profiled() : nullptr);
@@ -255,13 +259,13 @@ void Runner::launch(const lower::Launch& launch, const std::shared_ptr<runtime::
   const runtime::Launch whole{0, launch.blocks, words_, reads_, writes_, launch.work, stop_record_};
   if (holds_back_) {
     if (batcher_.is_full()) flush();
-    batcher_.add(executable, whole);
-  } else if (is_profiled_) {
-    launch_profiled(device_, profiled(), *executable, whole);
+    const bool chains = lower::is_tiny(launch, device_.backend().target());
+    batcher_.add({executable, chains ? step_->chainable[number] : nullptr}, whole);
   } else {
-    device_.queue().launch(*executable, whole);
+    is_profiled_ ? launch_profiled(device_, profiled(), *executable, whole)
+                 : device_.queue().launch(*executable, whole);
+    ++runtime::counters.kernels_launched;
   }
-  ++runtime::counters.kernels_launched;
   has_launched_ = true;
 }
 

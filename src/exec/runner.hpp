@@ -26,6 +26,7 @@ class Runner {
   void run(const Plan& plan, const graph::Snapshot& snapshot, std::span<const std::int64_t> origins,
            bool may_hold_back);
   void flush();
+  LaunchChains& chains() { return batcher_.chains; }
 
  private:
   void begin(std::span<const std::int64_t> origins, bool may_hold_back);
@@ -37,7 +38,8 @@ class Runner {
   void launch_whole(const Step& step);
   void launch_all(const lower::Program& program,
                   std::span<const std::shared_ptr<runtime::Executable>> executables);
-  void launch(const lower::Launch& launch, const std::shared_ptr<runtime::Executable>& executable);
+  void launch(const lower::Launch& launch, const std::shared_ptr<runtime::Executable>& executable,
+              std::size_t number);
   std::uint64_t word_for(const lower::Binding& binding) const;
   void commit(const Step& step, const FaultTokenPtr& failure);
 

@@ -71,8 +71,8 @@ bool has_large_temporary(const Node& node) {
 
 class Write {
  public:
-  Write(Operation operation, std::span<const View> targets, bool makes)
-      : operation_(std::move(operation)), targets_(targets), makes_(makes) {}
+  Write(Operation& operation, std::span<const View> targets, bool makes)
+      : operation_(operation), targets_(targets), makes_(makes) {}
 
   void run(Temporaries temporaries) && {
     if (Interceptor* layer = Interceptor::of(operation_, targets_))
@@ -144,7 +144,7 @@ class Write {
   }
 
   /// With `earlier`, which gets the versions before, they can be taken back.
-  void add_versions(DeviceLock& lock, Operation operation,
+  void add_versions(DeviceLock& lock, Operation&& operation,
                     std::vector<std::shared_ptr<Node>>* earlier) const {
     const char* name = operation.name;
     const auto add = [&](const View& target, const Handle& source) {
@@ -181,7 +181,7 @@ class Write {
     for (const View& target : targets_) nodes.push_back(held.emplace_back(target).view().node.get());
     for (Manner manner{.unlocks = true};;) {
       std::vector<std::shared_ptr<Node>> earlier;
-      if (!targets_.empty()) add_versions(lock, operation_, &earlier);
+      if (!targets_.empty()) add_versions(lock, Operation(operation_), &earlier);
       if (!targets_.empty()) temporaries.clear();
       const auto take_back = [&] {
         for (std::size_t at = earlier.size(); at-- > 0;) {
@@ -210,7 +210,7 @@ class Write {
     }
   }
 
-  Operation operation_;
+  Operation& operation_;
   std::span<const View> targets_;
   bool makes_;
 };
@@ -239,9 +239,9 @@ void prepare_effects(DeviceLock& lock, Operation& operation) {
 }
 
 void write(Operation operation, std::span<const View> targets, Temporaries temporaries) {
-  Write(std::move(operation), targets, false).run(std::move(temporaries));
+  Write(operation, targets, false).run(std::move(temporaries));
 }
 
-void fill(Operation operation, const View& part) { Write(std::move(operation), {&part, 1}, true).run({}); }
+void fill(Operation operation, const View& part) { Write(operation, {&part, 1}, true).run({}); }
 
 }  // namespace offhand::exec

@@ -127,6 +127,9 @@ inline constinit std::atomic<std::size_t> orphaned_bytes = 0;
 class Handle {
  public:
   explicit Handle(View view) : view_(std::move(view)) { ++view_.node->handles; }
+  Handle(std::shared_ptr<Node> node, Layout&& layout) : view_{std::move(node), std::move(layout)} {
+    ++view_.node->handles;
+  }
   Handle(Handle&&) noexcept = default;
   Handle& operator=(Handle&& other) noexcept {
     std::swap(view_, other.view_);

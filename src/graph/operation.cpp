@@ -35,11 +35,6 @@ Shape Operation::result_shape(int result) const {
   return shape;
 }
 
-int Operation::weight() const {
-  const std::size_t statements = function() != nullptr ? function()->body.size() : 0;
-  return 1 + static_cast<int>(std::min<std::size_t>(statements, 512) / 4);
-}
-
 Operation copy_operation(const char* name, View view) {
   Operation copy{name, view.layout.shape};
   copy.inputs.push_back(std::move(view));

@@ -1,6 +1,7 @@
 // What computes a pending node: its operands, and the attributes of its own kind.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <variant>
@@ -12,6 +13,7 @@
 #include "runtime/device/external_call.hpp"
 #include "support/profiling.hpp"
 #include "support/recycler.hpp"
+#include "support/small_vector.hpp"
 #include "trace/function/function.hpp"
 
 namespace offhand::graph {
@@ -27,7 +29,7 @@ struct View {
 
 using Views = RecycledVector<View>;
 /// To nodes that may be gone.
-using Links = RecycledVector<std::weak_ptr<Node>>;
+using Links = SmallVector<std::weak_ptr<Node>, 2>;
 
 /// How k inputs combine into k results of the same types.
 struct Combiner {
@@ -194,11 +196,20 @@ struct Operation {
   }
   View& operand(std::size_t which) { return const_cast<View&>(std::as_const(*this).operand(which)); }
 
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_operand(const Visit& visit) const {
+    for (const View& view : inputs) visit(view);
+    for (const View& view : indexed) visit(view);
+  }
+
   /// A bit for each axis that it reduces, scans or sorts.
   std::uint64_t axes() const;
   Shape result_shape(int result) const;
   /// What it adds to `PendingCost::operations`. No function is long enough to be cut on its own.
-  int weight() const;
+  int weight() const {
+    const std::size_t statements = function() != nullptr ? function()->body.size() : 0;
+    return 1 + static_cast<int>(std::min<std::size_t>(statements, 512) / 4);
+  }
 };
 
 Operation copy_operation(const char* name, View view);

@@ -14,8 +14,8 @@ bool is_spent(const std::weak_ptr<Node>& link) {
 }
 
 void add_pending_link(Links& links, const std::shared_ptr<Node>& node) {
-  if (links.size() == links.capacity() && !links.empty()) {
-    std::erase_if(links, is_spent);
+  if (links.size() == links.capacity()) {
+    links.erase_if(is_spent);
     links.reserve(2 * links.size());
   }
   links.emplace_back(node);
@@ -32,7 +32,7 @@ LiveReaders::LiveReaders(Node& node) {
         reached.push_back(std::move(reader));
     }
   };
-  std::erase_if(node.readers, is_spent);
+  node.readers.erase_if(is_spent);
   reach_from(node);
   for (std::size_t at = 0; at < reached.size(); ++at) {
     if (reached[at]->handles > 0) {

@@ -15,27 +15,27 @@ std::shared_ptr<Node> make_node(DType dtype, std::int64_t size, runtime::Device&
 }
 
 Handle declare(DType dtype, const Shape& shape, runtime::Device& device) {
-  return Handle({make_node(dtype, element_count(shape), device), row_major(shape)});
+  return Handle(make_node(dtype, element_count(shape), device), row_major(shape));
 }
 
-Handle generate(Operation operation, DType dtype, runtime::Device& device, bool unplaced) {
+Handle generate(Operation&& operation, DType dtype, runtime::Device& device, bool unplaced) {
   Layout layout = row_major(operation.domain);
   std::shared_ptr<Node> node = make_node(dtype, layout.size(), device);
   node->unplaced.store(unplaced, std::memory_order_relaxed);
 
   if (node->size > 0) node->producer = make_recycled<Operation>(std::move(operation));
-  return Handle({std::move(node), std::move(layout)});
+  return {std::move(node), std::move(layout)};
 }
 
 PendingCost pending_cost_of(const Operation& operation, std::uint64_t serial) {
   const int weight = operation.weight();
   PendingCost cost{.operations = weight, .since = serial - weight, .can_fault = operation.can_fault()};
-  for (std::size_t which = 0; which < operation.operand_count(); ++which) {
-    const Node& node = *operation.operand(which).node;
+  operation.for_each_operand([&](const View& view) {
+    const Node& node = *view.node;
     cost.is_paged = cost.is_paged || node.memory == Memory::paged;
     cost.can_fault = cost.can_fault || node.made_by || node.written_by;
     if (!node.producer) cost.largest_input = std::max<std::int64_t>(cost.largest_input, node.bytes());
-    if (!node.producer || node.serial == 0) continue;
+    if (!node.producer || node.serial == 0) return;
     const PendingCost& behind = node.pending_cost;
     cost.operations += behind.operations;
     cost.allowance = std::max(cost.allowance, behind.allowance);
@@ -46,14 +46,13 @@ PendingCost pending_cost_of(const Operation& operation, std::uint64_t serial) {
     cost.is_paged = cost.is_paged || behind.is_paged;
     // The sum counts shared work once for each reader, but no more can be pending than has been recorded.
     cost.operations = static_cast<int>(std::min<std::uint64_t>(cost.operations, serial - cost.since));
-  }
+  });
   return cost;
 }
 
 Inheritance::Inheritance(const Operation& operation, std::uint64_t& clock)
     : serial(clock += operation.weight()), pending_cost(pending_cost_of(operation, serial)) {
-  for (std::size_t which = 0; which < operation.operand_count(); ++which) {
-    const View& view = operation.operand(which);
+  operation.for_each_operand([&](const View& view) {
     Node& node = *view.node;
     if (node.is_placeholder) refuse_placeholder(operation.name);
     if (!node.open_views.empty()) check_open_views(operation.name, view, false);
@@ -61,7 +60,7 @@ Inheritance::Inheritance(const Operation& operation, std::uint64_t& clock)
     unplaced = unplaced && node.unplaced;
     paged = paged || node.memory == Memory::paged;
     if (node.written_by && node.written_by->has_unraised()) failed_writes.push_back(node.written_by);
-  }
+  });
 }
 
 Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype, const Inheritance& inherited,
@@ -82,7 +81,7 @@ Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype, 
 
   std::shared_ptr<Node> node = make_node(dtype, layout.size(), device);
   node->unplaced.store(inherited.unplaced, std::memory_order_relaxed);
-  node->taints = inherited.taints;
+  if (!inherited.taints.empty()) node->taints = inherited.taints;
   if (node->size > 0) {
     if (inherited.paged && node->bytes() >= smallest_paged_result) node->memory = Memory::paged;
     node->result = result;
@@ -92,12 +91,10 @@ Handle add_result(std::shared_ptr<Operation> producer, int result, DType dtype, 
       std::int64_t& largest = node->pending_cost.largest_temporary;
       largest = std::max<std::int64_t>(largest, node->bytes());
     }
-    for (const Views* views : {&producer->inputs, &producer->indexed}) {
-      for (const View& view : *views) add_pending_link(view.node->readers, node);
-    }
+    producer->for_each_operand([&](const View& view) { add_pending_link(view.node->readers, node); });
     node->producer = std::move(producer);
   }
-  return Handle({std::move(node), std::move(layout)});
+  return {std::move(node), std::move(layout)};
 }
 
 }  // namespace offhand::graph

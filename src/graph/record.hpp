@@ -18,7 +18,7 @@ std::shared_ptr<Node> make_node(DType dtype, std::int64_t size, runtime::Device&
 Handle declare(DType dtype, const Shape& shape, runtime::Device& device);
 
 /// A pending `Constant` or `Index`.
-Handle generate(Operation operation, DType dtype, runtime::Device& device, bool unplaced);
+Handle generate(Operation&& operation, DType dtype, runtime::Device& device, bool unplaced);
 
 /// The work behind an operation whose serial number is `serial`.
 PendingCost pending_cost_of(const Operation& operation, std::uint64_t serial);

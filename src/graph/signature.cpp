@@ -1,11 +1,39 @@
 #include "graph/signature.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace offhand::graph {
 namespace {
 
-using Words = std::vector<std::int64_t>;
+/// Writes over a vector that only grows. Kept in registers, it is several times as quick as `push_back`.
+class Cursor {
+ public:
+  explicit Cursor(std::vector<std::int64_t>& words)
+      : words_(words), next_(words.data()), end_(next_ + words.size()) {}
+
+  [[gnu::always_inline]] void push_back(std::int64_t word) {
+    if (next_ == end_) [[unlikely]] {
+      next_ = grow(words_);
+      end_ = words_.data() + words_.size();
+    }
+    *next_++ = word;
+  }
+  std::string_view text() const {
+    return {reinterpret_cast<const char*>(words_.data()), reinterpret_cast<const char*>(next_)};
+  }
+
+ private:
+  [[gnu::noinline]] static std::int64_t* grow(std::vector<std::int64_t>& words) {
+    const std::size_t used = words.size();
+    words.resize(2 * used + 64);
+    return &words[used];
+  }
+
+  std::vector<std::int64_t>& words_;
+  std::int64_t* next_;
+  std::int64_t* end_;
+};
 
 constexpr std::uint64_t widest_vector = 16;
 /// The origin of an array whose views have not been met yet.
@@ -19,26 +47,28 @@ std::int64_t pack(Fields... fields) {
   return word;
 }
 
-template <class Plain>
+template <class Words, class Plain>
 void append_bytes(Words& words, const Plain& plain) {
   static_assert(std::is_empty_v<Plain> || std::has_unique_object_representations_v<Plain>);
   if (std::is_empty_v<Plain>) return;
-  const std::size_t at = words.size();
-  words.resize(at + ceil_divide(sizeof plain, sizeof words[0]));
-  std::memcpy(&words[at], &plain, sizeof plain);
+  std::int64_t padded[ceil_divide(sizeof plain, sizeof(std::int64_t))] = {};
+  std::memcpy(padded, &plain, sizeof plain);
+  for (const std::int64_t word : padded) words.push_back(word);
 }
 
-void append(Words& words, const Shape& numbers) {
+template <class Words>
+[[gnu::always_inline]] inline void append(Words& words, const Shape& numbers) {
   for (const std::int64_t number : numbers) words.push_back(number);
 }
 
+template <class Words>
 void append(Words& words, const trace::Function& function) {
   const auto append_size = [&](const auto& list) { words.push_back(std::ssize(list)); };
   words.push_back(function.parameters);
   append_size(function.variables);
   for (const DType dtype : function.variables) words.push_back(pack(dtype));
   append_size(function.results);
-  words.insert(words.end(), function.results.begin(), function.results.end());
+  for (const int result : function.results) words.push_back(result);
   append_size(function.locals);
   for (const trace::LocalArray& local : function.locals) words.push_back(local.size << 8 | pack(local.dtype));
   append_size(function.body);
@@ -50,13 +80,8 @@ void append(Words& words, const trace::Function& function) {
   }
 }
 
-std::string_view as_text(const Words& words) {
-  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]};
-}
-
-}  // namespace
-
-void Signature::append_attributes(Words& words, const Operation& operation) {
+template <class Words>
+void append_operation(Words& words, const Operation& operation) {
   const Op op = operation.kind() == Kind::elementwise ? operation.as<Elementwise>().op : Op{};
   words.push_back(std::ssize(operation.inputs) << 44 | std::ssize(operation.indexed) << 24 |
                   pack(operation.kind(), op, operation.domain.size()));
@@ -83,35 +108,41 @@ void Signature::append_attributes(Words& words, const Operation& operation) {
   }
 }
 
-std::string_view Signature::structure_of(const Snapshot& snapshot) {
-  structure_.clear();
-  structure_.push_back(std::ssize(snapshot.values) << 32 | std::ssize(snapshot.operations));
+}  // namespace
+
+void Signature::append_attributes(std::vector<std::int64_t>& words, const Operation& operation) {
+  append_operation(words, operation);
+}
+
+[[gnu::flatten]] std::string_view Signature::structure_of(const Snapshot& snapshot) {
+  Cursor words(structure_);
+  words.push_back(std::ssize(snapshot.values) << 32 | std::ssize(snapshot.operations));
   for (const Snapshot::Value& value : snapshot.values) {
     const int memory = value.node == nullptr ? 0 : 1 + static_cast<int>(value.node->memory);
-    structure_.push_back(std::int64_t{value.operation + 1} << 32 |
-                         pack(value.dtype, memory, value.wanted + value.kept, value.outlives + value.reused));
+    words.push_back(std::int64_t{value.operation + 1} << 32 |
+                    pack(value.dtype, memory, value.wanted + value.kept, value.outlives + value.reused));
   }
   for (int at = 0; at < std::ssize(snapshot.operations); ++at) {
     const Operation& operation = snapshot.operation(at);
-    structure_.push_back(reinterpret_cast<std::intptr_t>(operation.name));
-    append_attributes(structure_, operation);
+    words.push_back(reinterpret_cast<std::intptr_t>(operation.name));
+    append_operation(words, operation);
     for (std::size_t which = 0; which < operation.operand_count(); ++which)
-      structure_.push_back(snapshot.input(at, which));
+      words.push_back(snapshot.input(at, which));
   }
-  return as_text(structure_);
+  return words.text();
 }
 
-void Signature::add_layout(const Layout& layout, int array) {
-  if (origins_[array] == unmet) origins_[array] = layout.offset;
-  geometry_.push_back(layout.offset - origins_[array]);
-  append(geometry_, layout.strides);
-}
-
-std::string_view Signature::geometry_of(const Snapshot& snapshot) {
-  geometry_.clear();
-  origins_.clear();
-  for (const Snapshot::Value& value : snapshot.values)
-    origins_.push_back(value.operation < 0 && !snapshot.is_paged ? unmet : 0);
+[[gnu::flatten]] std::string_view Signature::geometry_of(const Snapshot& snapshot) {
+  Cursor words(geometry_);
+  const auto add_layout = [&](const Layout& layout, int array) {
+    if (origins_[array] == unmet) origins_[array] = layout.offset;
+    words.push_back(layout.offset - origins_[array]);
+    append(words, layout.strides);
+  };
+  origins_.resize(snapshot.values.size());
+  std::ranges::transform(snapshot.values, origins_.begin(), [&](const Snapshot::Value& value) {
+    return value.operation < 0 && !snapshot.is_paged ? unmet : 0;
+  });
   // A write that may go to new memory copies what lies around its region, so its place matters.
   for (int at = 0; snapshot.updates > snapshot.minor_updates && at < std::ssize(snapshot.operations); ++at) {
     const auto* update = std::get_if<Update>(&snapshot.operation(at).attributes);
@@ -124,27 +155,27 @@ std::string_view Signature::geometry_of(const Snapshot& snapshot) {
     const auto array_of = [&](std::size_t operand) {
       return snapshot.values[snapshot.input(at, operand)].array;
     };
-    append(geometry_, operation.domain);
+    append(words, operation.domain);
     for (std::size_t which = 0; which < operation.inputs.size(); ++which)
       add_layout(operation.inputs[which].layout, array_of(which));
     if (const auto* update = std::get_if<Update>(&operation.attributes)) {
-      geometry_.push_back(update->size);
+      words.push_back(update->size);
       add_layout(update->region, snapshot.values[snapshot.operations[at].first_value].array);
       continue;
     }
     for (std::size_t which = operation.inputs.size(); which < operation.operand_count(); ++which) {
       const Layout& layout = operation.operand(which).layout;
-      geometry_.push_back(std::ssize(layout.shape));
-      append(geometry_, layout.shape);
+      words.push_back(std::ssize(layout.shape));
+      append(words, layout.shape);
       add_layout(layout, array_of(which));
     }
     const auto* map = std::get_if<Map>(&operation.attributes);
     if (map == nullptr || !map->windows) continue;
-    geometry_.push_back(std::ssize(*map->windows));
+    words.push_back(std::ssize(*map->windows));
     for (const Window& window : *map->windows) {
-      geometry_.push_back(window.table);
+      words.push_back(window.table);
       for (const Shape* numbers : {&window.corner, &window.shape, &window.table_corner})
-        append(geometry_, *numbers);
+        append(words, *numbers);
     }
   }
 
@@ -152,11 +183,10 @@ std::string_view Signature::geometry_of(const Snapshot& snapshot) {
     const Snapshot::Value& value = snapshot.values[at];
     if (value.operation >= 0) continue;
     if (origins_[at] == unmet) origins_[at] = 0;
-    geometry_.push_back(
-        pack(value.node->buffer.region().address % widest_vector,
-             static_cast<std::uint64_t>(origins_[at]) * size_of(value.dtype) % widest_vector));
+    words.push_back(pack(value.node->buffer.region().address % widest_vector,
+                         static_cast<std::uint64_t>(origins_[at]) * size_of(value.dtype) % widest_vector));
   }
-  return as_text(geometry_);
+  return words.text();
 }
 
 }  // namespace offhand::graph

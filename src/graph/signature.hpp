@@ -23,8 +23,6 @@ class Signature {
   static void append_attributes(std::vector<std::int64_t>& words, const Operation& operation);
 
  private:
-  void add_layout(const Layout& layout, int array);
-
   std::vector<std::int64_t> structure_;
   std::vector<std::int64_t> geometry_;
   std::vector<std::int64_t> origins_;

@@ -44,7 +44,7 @@ void Snapshot::clear() {
   // A spent link keeps its node's memory. They go now, if that is cheap beside the work that made them.
   for (const std::weak_ptr<Node>& link : much_read_) {
     const std::shared_ptr<Node> node = link.lock();
-    if (node && node->readers.size() <= 4 * operations.size()) std::erase_if(node->readers, is_spent);
+    if (node && node->readers.size() <= 4 * operations.size()) node->readers.erase_if(is_spent);
   }
   much_read_.clear();
   values.clear();
@@ -86,30 +86,35 @@ void Snapshot::take_effects(const Operation& operation) {
   mark_survivors(false);
 }
 
-void Snapshot::collect(Node& root) {
+// A depth-first walk, which lists each node after its operands.
+[[gnu::flatten]] void Snapshot::collect(Node& root) {
   if (root.visit == visit_) return;
-  stack_.push_back({&root, 0});
-  while (!stack_.empty()) {
-    Node& node = *stack_.back().node;
-    const std::size_t next = stack_.back().next_operand++;
+  for (Frame frame{&root, 0};;) {
+    Node& node = *frame.node;
     const Operation* operation = node.producer.get();
-    if (operation != nullptr && next < operation->operand_count()) {
-      const std::shared_ptr<Node>& operand = operation->operand(next).node;
-      if (operand->visit == visit_) continue;
-      stack_.push_back({operand.get(), 0});
+    const std::size_t count = operation != nullptr ? operation->operand_count() : 0;
+    while (frame.next_operand < count && operation->operand(frame.next_operand).node->visit == visit_)
+      ++frame.next_operand;
+    if (frame.next_operand < count) {
+      const std::shared_ptr<Node>& operand = operation->operand(frame.next_operand++).node;
       if (operand->readers.size() > many_readers) much_read_.emplace_back(operand);
+      stack_.push_back(std::exchange(frame, {operand.get(), 0}));
       continue;
     }
-    stack_.pop_back();
     start_visit(node, visit_);
     order_.push_back(&node);
-    if (operation == nullptr) continue;
-    for (const Operation::Result& result : operation->results) {
-      if (Node* sibling = held_.emplace_back(result.node.lock()).get()) start_visit(*sibling, visit_);
+    if (operation != nullptr) {
+      for (const Operation::Result& result : operation->results) {
+        if (Node* sibling = held_.emplace_back(result.node.lock()).get()) start_visit(*sibling, visit_);
+      }
     }
-    if (operation->kind() != Kind::update) continue;
-    writes_.push_back(&node);
-    if (!operation->indexed.empty()) operation->indexed[0].node->successor = operation;
+    if (node.is_update()) {
+      writes_.push_back(&node);
+      if (!operation->indexed.empty()) operation->indexed[0].node->successor = operation;
+    }
+    if (stack_.empty()) return;
+    frame = stack_.back();
+    stack_.pop_back();
   }
 }
 
@@ -176,14 +181,29 @@ void Snapshot::want_readers_of_ended() {
   }
 }
 
-void Snapshot::number() {
-  const auto recorded_at = [](const Node* node) { return node->producer ? node->serial : 0; };
-  if (!writes_.empty()) {
-    // Those with no serial number keep their order, and the others need no stable sort, which would allocate.
-    for (std::size_t at = 0; at < order_.size(); ++at) order_[at]->position = static_cast<int>(at);
-    std::ranges::sort(order_, {},
-                      [&](const Node* node) { return std::pair(recorded_at(node), node->position); });
+// Operations that have no serial number, and stored nodes, come first and keep their order.
+[[gnu::noinline]] void Snapshot::sort_by_serial() {
+  auto unnumbered = order_.begin();
+  numbered_.clear();
+  for (Node* node : order_) {
+    if (node->producer && node->serial != 0) {
+      node->position = static_cast<int>(numbered_.size());
+      numbered_.emplace_back(node->serial, node);
+    } else {
+      *unnumbered++ = node;
+    }
   }
+  using Numbered = std::pair<std::uint64_t, Node*>;
+  const auto is_earlier = [](const Numbered& left, const Numbered& right) {
+    return left.first != right.first ? left.first < right.first
+                                     : left.second->position < right.second->position;
+  };
+  if (!std::ranges::is_sorted(numbered_, is_earlier)) std::ranges::sort(numbered_, is_earlier);
+  std::ranges::transform(numbered_, unnumbered, &Numbered::second);
+}
+
+[[gnu::flatten]] void Snapshot::number() {
+  if (!writes_.empty()) sort_by_serial();
   for (Node* node : order_) {
     if (!node->producer) {
       add_value(node, node->dtype, -1);

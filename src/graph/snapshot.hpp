@@ -66,6 +66,7 @@ class Snapshot {
   void want(Node& node);
   void want_readers_of(Node& version, std::uint64_t ended_at);
   void want_readers_of_ended();
+  void sort_by_serial();
   void number();
   void add_operation(const Operation& operation, int value_count, std::uint64_t serial);
   void add_value(Node* node, DType dtype, int operation);
@@ -78,6 +79,7 @@ class Snapshot {
 
   std::uint64_t visit_ = 0;
   std::vector<Node*> order_;  ///< one node for each operation, and each stored one
+  std::vector<std::pair<std::uint64_t, Node*>> numbered_;
   std::vector<Node*> writes_;
   std::vector<int> operands_;
   std::vector<Frame> stack_;

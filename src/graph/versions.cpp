@@ -34,7 +34,7 @@ void move_version(const std::shared_ptr<Node>& to, const std::shared_ptr<Node>& 
   to->stored.store(from->stored.load(std::memory_order_relaxed), std::memory_order_relaxed);
   move_storage(*to, *from);
 
-  to->readers = std::exchange(from->readers, {});
+  to->readers = std::move(from->readers);
   for (const std::weak_ptr<Node>& link : to->readers) {
     const std::shared_ptr<Node> reader = link.lock();
     if (!reader || !reader->producer) continue;
@@ -45,7 +45,7 @@ void move_version(const std::shared_ptr<Node>& to, const std::shared_ptr<Node>& 
 }
 
 void forget_reader(Node& node, const std::shared_ptr<Node>& reader) {
-  std::erase_if(node.readers, [&](const std::weak_ptr<Node>& link) {
+  node.readers.erase_if([&](const std::weak_ptr<Node>& link) {
     return link.expired() || (!link.owner_before(reader) && !reader.owner_before(link));
   });
 }

@@ -48,6 +48,18 @@ class Merger {
  public:
   Merger(std::span<const int> buffer_of, const ir::Target& target) : buffer_of_(buffer_of), target_(target) {}
 
+  // Every part is taken to write the one value that all its slots name.
+  Chain chain(std::span<const ir::Kernel* const> kernels) const {
+    std::vector<Launch> parts;
+    for (const ir::Kernel* kernel : kernels) {
+      parts.push_back({.kernel = *kernel,
+                       .bindings = std::vector<Binding>(kernel->slots, {.value = 0}),
+                       .accesses = {access_of(0, DType::uint8, {}, true)}});
+    }
+    parts.resize(count_fitting(parts, true));
+    return {parts.empty() ? ir::Kernel{} : merge(parts, true).kernel, parts.size()};
+  }
+
   std::vector<Launch> run(std::vector<Launch> launches) const {
     std::vector<int> levels(launches.size());
     for (std::size_t later = 0; later < launches.size(); ++later) {
@@ -93,30 +105,28 @@ class Merger {
     return target_.emulates_float64 && ir::expand::has_float64(launch.kernel);
   }
 
-  bool is_tiny(const Launch& launch) const {
-    // On a GPU, a task is a single thread.
-    const bool is_wide = target_.model == ir::Model::tasks && target_.processors > 1;
-    return launch.blocks <= most_blocks_in_turn * (target_.model == ir::Model::tasks ? 4 : 1) &&
-           launch.work <= (is_wide ? 1 << 8 : most_work_in_turn);
+  std::size_t count_fitting(std::span<const Launch> launches, bool in_turn) const {
+    std::size_t count = 0, instructions = 0;
+    int slots = 0, shared_bytes = 0;
+    std::int64_t barriers = 0;
+    for (const Launch& next : launches.first(std::min(launches.size(), most_parts))) {
+      instructions += next.kernel.code.size();
+      slots += next.kernel.slots + 1;
+      shared_bytes += shared_bytes_of(next.kernel);
+      barriers +=
+          std::ranges::count(next.kernel.code, Code::barrier, &ir::Instruction::code) + (in_turn ? 1 : 0);
+      if (instructions > most_instructions || barriers > most_barriers || slots > most_slots ||
+          shared_bytes > target_.shared_bytes || next.kernel.threads != launches[0].kernel.threads ||
+          !can_merge(next) || is_emulated(next) || (in_turn && !is_tiny(next, target_)))
+        break;
+      ++count;
+    }
+    return count;
   }
 
   void merge_runs(std::vector<Launch> launches, bool in_turn, std::vector<Launch>& merged) const {
     for (std::span<Launch> rest = launches; !rest.empty();) {
-      std::size_t count = 0, instructions = 0;
-      int slots = 0, shared_bytes = 0;
-      std::int64_t barriers = 0;
-      for (const Launch& next : rest.first(std::min(rest.size(), most_parts))) {
-        instructions += next.kernel.code.size();
-        slots += next.kernel.slots + 1;
-        shared_bytes += shared_bytes_of(next.kernel);
-        barriers +=
-            std::ranges::count(next.kernel.code, Code::barrier, &ir::Instruction::code) + (in_turn ? 1 : 0);
-        if (instructions > most_instructions || barriers > most_barriers || slots > most_slots ||
-            shared_bytes > target_.shared_bytes || next.kernel.threads != rest[0].kernel.threads ||
-            !can_merge(next) || is_emulated(next) || (in_turn && !is_tiny(next)))
-          break;
-        ++count;
-      }
+      const std::size_t count = count_fitting(rest, in_turn);
       merged.push_back(count > 1 ? merge(rest.first(count), in_turn) : std::move(rest[0]));
       rest = rest.subspan(std::max<std::size_t>(count, 1));
     }
@@ -198,6 +208,21 @@ void append(Program& whole, Program next, int values) {
     whole.launches.push_back(std::move(launch));
   }
   whole.scratch_bytes.insert(whole.scratch_bytes.end(), next.scratch_bytes.begin(), next.scratch_bytes.end());
+}
+
+bool is_tiny(const Launch& launch, const ir::Target& target) {
+  // On a GPU, a task is a single thread.
+  const bool is_wide = target.model == ir::Model::tasks && target.processors > 1;
+  return launch.blocks <= most_blocks_in_turn * (target.model == ir::Model::tasks ? 4 : 1) &&
+         launch.work <= (is_wide ? 1 << 8 : most_work_in_turn);
+}
+
+bool can_chain(const Launch& launch) {
+  return can_merge(launch) && launch.kernel.code.size() <= most_instructions / 2;
+}
+
+Chain chain(std::span<const ir::Kernel* const> kernels, const ir::Target& target) {
+  return Merger({}, target).chain(kernels);
 }
 
 void add_guard(Launch& launch) {

@@ -53,9 +53,13 @@ Tracer::Tracer() : id_(++traces_opened) {
   function_.variables.reserve(usual_length);
   variables_.reserve(usual_length);
   current_ = this;
+  ++open_;
 }
 
-Tracer::~Tracer() { current_ = nullptr; }
+Tracer::~Tracer() {
+  current_ = nullptr;
+  --open_;
+}
 
 void Tracer::count_operation() {
   if (++operations_ <= most_operations) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <climits>
 #include <cstdint>
 #include <memory>
@@ -37,7 +38,7 @@ class Tracer {
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
 
-  static Tracer* current() { return current_; }
+  static Tracer* current() { return open_.load(std::memory_order_relaxed) > 0 ? current_ : nullptr; }
 
   /// Parameters come before every other variable.
   AnyValue parameter(DType dtype);
@@ -191,6 +192,8 @@ class Tracer {
   /// The same, with `value` as one more operand.
   Statement write_through(AnyValue place, AnyValue value, const char* operation);
   static constinit thread_local Tracer* current_;
+  /// On all threads. In a shared library, it is quicker to test than a thread's own variable.
+  static inline constinit std::atomic<int> open_ = 0;
 
   std::uint64_t id_;
   Function function_;

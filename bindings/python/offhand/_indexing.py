@@ -154,6 +154,11 @@ class Key:
 def get_item(x: Array, key: Any) -> Any:
     if _core.is_tracing():
         return tables.load(x, key)
+    if isinstance(key, Array) and key.ndim and x.ndim:  # the usual cases, in a fraction of the time
+        if key.dtype.kind in "iu":
+            return _core.gather(x, [key], user_position())
+        if key.dtype.kind == "b" and key.shape == x.shape:
+            return _core.select_masked(x, key)
     parsed = Key(x, key)
     if parsed.is_simple:
         return x[parsed.items]

@@ -9,12 +9,9 @@
 namespace offhand::python {
 namespace {
 
-/// Recording a small operation takes less time than handing the GIL over, which is where a profile
-/// learns the line.
 bool is_brief(Inputs inputs) {
   constexpr std::int64_t few_elements = 4096;
-  return !Unlocked::any() && package.open_profiles == 0 &&
-         std::ranges::all_of(inputs, [](const Input& input) {
+  return may_keep_gil() && std::ranges::all_of(inputs, [](const Input& input) {
            return input.operand.is != Operand::Is::array || input.operand.array->size() <= few_elements;
          });
 }

@@ -166,6 +166,10 @@ class Unlocked {
   PyThreadState* state_;
 };
 
+/// For a small operation, which takes less time to record than the GIL does to hand over. But that is where a
+/// profile learns the line.
+inline bool may_keep_gil() { return !Unlocked::any() && package.open_profiles == 0; }
+
 /// Takes the GIL back inside such a scope, for a call of the user's code.
 class Relocked {
  public:

@@ -1,6 +1,7 @@
 // The bases of the package's Array and Value. Their operators and simple subscripts are type slots, because
 // the dispatch of a bound function would cost as much as the operation.
 #include <array>
+#include <memory_resource>
 #include <offhand/detail/foreign.hpp>
 #include <vector>
 
@@ -99,12 +100,11 @@ class SimpleKey {
  public:
   /// False for any other key.
   bool read(PyObject* key) {
-    if (PyTuple_Check(key)) {
-      for (const nb::handle item : nb::borrow<nb::tuple>(key)) items_.push_back(item.ptr());
-    } else {
-      items_.push_back(key);
-    }
-    for (PyObject* item : items_) {
+    key_ = key;
+    is_tuple_ = PyTuple_Check(key);
+    count_ = is_tuple_ ? PyTuple_Size(key) : 1;
+    for (Py_ssize_t at = 0; at < count_; ++at) {
+      PyObject* const item = item_at(at);
       if (PyLong_CheckExact(item) || PySlice_Check(item)) {
         ++named_axes_;
       } else if (item == Py_Ellipsis) {
@@ -125,10 +125,14 @@ class SimpleKey {
       fail(PyExc_IndexError, "too many indices for array: array is %zu-dimensional, but %zu were indexed",
            axes, named_axes_);
     }
-    std::vector<Subscript> subscripts;
+    alignas(Subscript) std::byte room[8 * sizeof(Subscript)];
+    std::pmr::monotonic_buffer_resource memory(room, sizeof room);
+    std::pmr::vector<Subscript> subscripts(&memory);
+    subscripts.reserve(axes);
     std::vector<std::size_t> new_axes;  // each as the number of kept axes before it
     std::size_t kept = 0;
-    for (PyObject* item : items_) {
+    for (Py_ssize_t at = 0; at < count_; ++at) {
+      PyObject* const item = item_at(at);
       if (item == Py_None) {
         new_axes.push_back(kept);
       } else if (item == Py_Ellipsis) {
@@ -139,10 +143,13 @@ class SimpleKey {
       }
     }
     AnyArray view = view_subscripted(array, subscripts);
-    return new_axes.empty() ? view : view_reshaped(view, with_new_axes(view.shape(), new_axes));
+    if (new_axes.empty()) return view;
+    return view_reshaped(view, with_new_axes(view.shape(), new_axes));
   }
 
  private:
+  PyObject* item_at(Py_ssize_t at) const { return is_tuple_ ? PyTuple_GetItem(key_, at) : key_; }
+
   static Subscript subscript_of(PyObject* item) {
     if (PySlice_Check(item)) {
       Py_ssize_t start = 0, stop = 0, step = 0;
@@ -164,7 +171,9 @@ class SimpleKey {
     return wider;
   }
 
-  std::vector<PyObject*> items_;
+  PyObject* key_ = nullptr;
+  bool is_tuple_ = false;
+  Py_ssize_t count_ = 0;
   std::size_t named_axes_ = 0;
   int ellipses_ = 0;
 };
@@ -184,7 +193,8 @@ PyObject* get_item(PyObject* self, PyObject* key) {
       return nb::handle(self).attr("_follow")(nb::cpp_function(subscript));
     }
     // NumPy gives a scalar here, which later writes leave alone: `a[0], a[1] = a[1], a[0]` swaps.
-    return as_scalar(wrap(unlocked([&] { return view.copy(); })));
+    const auto copy = [&] { return view.copy(); };
+    return as_scalar(wrap(may_keep_gil() ? copy() : unlocked(copy)));
   });
 }
 

@@ -88,7 +88,7 @@ void Rebinding::unbind(const std::shared_ptr<Node>& node, std::uint64_t used_sin
   if (node->last_used >= used_since || shared_.size() == most_shared) taint_->observed = true;
   if (is_meant()) return;
   taint_readers(*node, used_since, taint_);
-  shared_.push_back(node);
+  shared_.emplace_back(node);
   if (node == taint_->origin.lock()) taint_->reads_origin = true;
 }
 

@@ -40,12 +40,11 @@ bool share_memory(const View& left, const View& right) {
 }
 
 SharedOperands::SharedOperands(const Operation& operation, std::span<const View> targets) {
-  for (const std::span<const View> views :
-       {std::span(operation.inputs), std::span(operation.indexed), targets}) {
-    for (const View& view : views) {
-      if (view.node->sharers > 0) nodes_.push_back(view.node);
-    }
-  }
+  const auto note = [this](const View& view) {
+    if (view.node->sharers > 0) nodes_.push_back(view.node);
+  };
+  operation.for_each_operand(note);
+  std::ranges::for_each(targets, note);
 }
 
 void SharedOperands::prepare(DeviceLock& lock, Operation& operation, std::span<const View> targets) const {
@@ -89,7 +88,7 @@ graph::Handle borrow(std::uint64_t address, DType dtype, graph::Layout layout, r
   node->sharers = 1;
   node->buffer = {{.address = address, .bytes = node->bytes()},
                   [owner = std::move(owner)](const runtime::Region&) {}};
-  return graph::Handle({std::move(node), std::move(layout)});
+  return graph::Handle(std::move(node), std::move(layout));
 }
 
 ExportGuard::ExportGuard(View view, bool other_streams)

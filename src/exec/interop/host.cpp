@@ -58,7 +58,8 @@ void download(const View& view, void* to) {
   runtime::Device& device = lock->device;
   expect_value(node, "read");
   if (samples_generator(view)) return download(packed_copy(lock, view).view(), to);
-  finish(lock, view);
+  if (view.layout.size() == 1 && lock->read_ahead.read(lock, view, to)) return;
+  finish_for_fetch(lock, view);
   check_open_views("read", view, false);
   if (view.layout.size() == 0) return;
   auto* bytes = static_cast<std::byte*>(to);

@@ -23,6 +23,11 @@ bool host_reaches(const Node& node) {
   return node.memory != Memory::device;
 }
 
+bool is_plain(const Node& node) {
+  return node.memory == Memory::device && node.sharers == 0 && node.open_views.empty() && !node.made_by &&
+         !node.written_by && !node.is_placeholder;
+}
+
 void expect_value(const Node& node, const char* operation) {
   TapeRecorder::refuse(operation);
   if (node.is_placeholder) graph::refuse_placeholder(operation);
@@ -51,6 +56,15 @@ void finish(DeviceLock& lock, const View& view, bool writes) {
   }
   lock->prints.drain();
   lock->faults.raise_for(node);
+}
+
+void finish_for_fetch(DeviceLock& lock, const View& view) {
+  Node& node = *view.node;
+  graph::observe(node);
+  lock->store(node, {.unlocks = true});
+  const bool needs_only_data = !node.producer && view.layout.size() > 0 && is_plain(node) &&
+                               !lock->prints.has_lines_due() && !lock->device.was_reset();
+  if (!needs_only_data || !lock->device.streams().is_soon_written(region_of(view))) finish(lock, view);
 }
 
 std::byte* open_in_place(const View& view, bool writes) {

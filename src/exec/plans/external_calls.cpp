@@ -26,6 +26,14 @@ runtime::Library* library_or_host(runtime::Device& device, runtime::Library* own
   return &backends::eigensolvers_on_host(device, allows_blas());
 }
 
+/// Whether it takes a GPU some tens of microseconds at most.
+bool is_brief(const runtime::Routine& routine, std::span<const runtime::Region> arrays) {
+  constexpr std::size_t few_bytes = 4 << 20;
+  return (std::holds_alternative<runtime::Copy>(routine) ||
+          std::holds_alternative<runtime::Matmul>(routine)) &&
+         std::ranges::all_of(arrays, [](const runtime::Region& array) { return array.bytes <= few_bytes; });
+}
+
 }  // namespace
 
 bool allows_blas() {
@@ -93,7 +101,8 @@ void ExternalStep::run_on(runtime::Device& device, std::span<const runtime::Regi
   }
   const auto operands =
       static_cast<std::size_t>(std::ranges::count(accesses_, false, &lower::BufferAccess::writes));
-  device.streams().announce(all.first(operands), all.subspan(operands));
+  device.streams().announce(all.first(operands), all.subspan(operands),
+                            is_brief(call_.routine, all.first(call_.arrays.size())));
   if (device.backend().shares_host_memory()) device.queue().wait();  // The library runs on this thread.
   if (logs(LogTopic::kernel))
     log(LogTopic::kernel, fmt::format("{} on {}, {}", library_name_, device.name(), handler->describe()));

@@ -14,6 +14,8 @@ using planning::Recurrence;
 
 /// With more, it is a loop over elements or rows rather than a few boundaries.
 constexpr int most_minor_writes = 32;
+/// But a long time step may write its few boundaries so many times.
+constexpr int most_boundaries = 128;
 /// Any number of rounds is made of its powers, so a loop has two or three kernels.
 constexpr int radix = 8;
 constexpr int most_weight_of_chunk = 512;
@@ -83,7 +85,7 @@ bool eliminates(const Snapshot& snapshot) {
 }
 
 /// The boundaries of a time loop are the same places in each round.
-bool has_few_minor_writes(const Snapshot& snapshot, const Recurrence& loop) {
+bool has_few_minor_places(const Snapshot& snapshot) {
   std::set<std::array<std::int64_t, 3>> places;
   for (const Snapshot::Entry& entry : snapshot.operations) {
     const auto* update = std::get_if<graph::Update>(&entry.operation->attributes);
@@ -91,7 +93,7 @@ bool has_few_minor_writes(const Snapshot& snapshot, const Recurrence& loop) {
       places.insert({update->size, update->region.offset, update->region.size()});
     if (places.size() > most_minor_writes) return false;
   }
-  return loop.rounds > 1;
+  return true;
 }
 
 }  // namespace
@@ -117,9 +119,11 @@ Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
   if ((is_restless && snapshot.updates > 1) || eliminates(snapshot)) return cut_moving_writes(snapshot);
   const graph::LoopMark mark = mark_in(snapshot);
   const std::optional<Recurrence> loop = Recurrence::find(snapshot, true, mark.phase, true);
-  if (snapshot.minor_updates > most_minor_writes)
-    return loop && has_few_minor_writes(snapshot, *loop) ? cut_in_chunks(snapshot, *loop, true, true)
-                                                         : cut_moving_writes(snapshot);
+  if (snapshot.minor_updates > most_minor_writes) {
+    if (!has_few_minor_places(snapshot)) return cut_moving_writes(snapshot);
+    if (loop && loop->rounds > 1) return cut_in_chunks(snapshot, *loop, true, true);
+    return snapshot.minor_updates > most_boundaries ? cut_moving_writes(snapshot) : Cuts{};
+  }
   if (!loop) return {};
 
   // The first time, it may as well be a long formula. It is a time loop once it goes on from its own result.
@@ -133,14 +137,18 @@ Cuts cut_at_limit(const Snapshot& snapshot, bool is_churning) {
   if ((is_churning && snapshot.updates > 0 && snapshot.updates == snapshot.minor_updates) ||
       eliminates(snapshot))
     return cut_moving_writes(snapshot);
+  const bool has_few_places = has_few_minor_places(snapshot);
   for (const bool by_shape : {true, false}) {
     const std::optional<Recurrence> loop =
         Recurrence::find(snapshot, by_shape, mark_in(snapshot).phase, false);
-    if (loop && has_few_minor_writes(snapshot, *loop) && (by_shape || snapshot.updates == 0)) {
+    if (loop && loop->rounds > 1 && has_few_places && (by_shape || snapshot.updates == 0)) {
       set_marks(snapshot, {loop->phase});
       return cut_in_chunks(snapshot, *loop, by_shape, false);
     }
-    if (snapshot.minor_updates > most_minor_writes || (loop && !by_shape)) return cut_moving_writes(snapshot);
+    // Many writes to a few places are the boundaries of a long step, which shows once the graph is longer.
+    if (snapshot.minor_updates > most_minor_writes)
+      return has_few_places ? Cuts{} : cut_moving_writes(snapshot);
+    if (loop && !by_shape) return cut_moving_writes(snapshot);
   }
   return {};
 }

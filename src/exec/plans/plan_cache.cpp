@@ -36,7 +36,10 @@ Plan* PlanCache::find(const graph::Snapshot& snapshot) {
     family_->misses -= family_->misses > 0 && family_->flexible.empty() ? 1 : 0;
     return plan;
   }
-  family_->misses = std::min(family_->misses + 1, 2 * restless_misses);
+  // A snapshot that is always cut has no plan, though nothing about it changes.
+  const bool is_new =
+      is_restless() || std::exchange(family_->last_missed, geometry_hash()) != geometry_hash();
+  if (is_new) family_->misses = std::min(family_->misses + 1, 2 * restless_misses);
   wants_flexible_ = is_restless() && planning::can_refit(snapshot) && !has_settled(snapshot);
   return wants_flexible_ ? find_flexible(snapshot) : nullptr;
 }
@@ -85,7 +88,7 @@ Plan* PlanCache::find_flexible(const graph::Snapshot& snapshot) {
   return &*found;
 }
 
-Plan& PlanCache::add(const graph::Snapshot& snapshot) {
+Plan& PlanCache::add(const graph::Snapshot& snapshot, bool is_paced) {
   if (wants_flexible_) {
     Plan plan = make_plan(device_, snapshot, {.flexible = true, .use = use_});
     if (refit(plan, snapshot)) {
@@ -93,7 +96,8 @@ Plan& PlanCache::add(const graph::Snapshot& snapshot) {
       return family_->flexible.emplace_front(std::move(plan));
     }
   }
-  Plan plan = make_plan(device_, snapshot, {.trusts_numbers = family_->trusts_numbers, .use = use_});
+  Plan plan = make_plan(device_, snapshot,
+                        {.trusts_numbers = family_->trusts_numbers, .use = use_, .is_paced = is_paced});
   plan.origins = signature_.origins();
   if (family_->exact.size() >= most_plans / 2) {
     plans_ -= family_->exact.size();

@@ -19,7 +19,7 @@ class PlanCache {
   /// Null if there is none yet. The rest speak of the snapshot that this was last given.
   Plan* find(const graph::Snapshot& snapshot);
   /// The plans are valid until the next call of this.
-  Plan& add(const graph::Snapshot& snapshot);
+  Plan& add(const graph::Snapshot& snapshot, bool is_paced);
 
   /// Whether the geometry has been new again and again.
   bool is_restless() const { return family_->misses >= restless_misses; }
@@ -40,6 +40,7 @@ class PlanCache {
     Table<Plan> exact;
     std::list<Plan> flexible;  ///< the last used first
     int misses = 0;
+    std::size_t last_missed = 0;  ///< the hash of that geometry
     bool trusts_numbers = true;
     std::array<std::size_t, 8> recent{};  ///< hashes of the last geometries that a flexible plan served
     std::size_t served = 0;

@@ -128,8 +128,7 @@ class StepMaker {
 
  private:
   void lower(Step& step, bool merges) const {
-    const bool may_call =
-        step.group().kind == graph::Kind::external || (!options_.flexible && options_.use == Use::launched);
+    const bool may_call = step.group().kind == graph::Kind::external || options_.takes_library_copies();
     if (step.groups.size() == 1 && may_call)
       step.external = ExternalStep::find(device_, snapshot_, step.group());
     if (step.external) {
@@ -223,6 +222,20 @@ std::vector<planning::Boundary> between_steps(const planning::Fusion& fusion,
   return boundaries;
 }
 
+/// A flexible launch may yet become tiny.
+std::vector<std::shared_ptr<const ir::Kernel>> chainable_code(runtime::Device& device,
+                                                              const lower::Program& program,
+                                                              bool is_flexible) {
+  if (!device.backend().abilities().graphs) return {};
+  std::vector<std::shared_ptr<const ir::Kernel>> code;
+  for (const lower::Launch& launch : program.launches) {
+    const bool may_be_tiny = is_flexible || lower::is_tiny(launch, device.backend().target());
+    code.push_back(may_be_tiny && lower::can_chain(launch) ? std::make_shared<const ir::Kernel>(launch.kernel)
+                                                           : nullptr);
+  }
+  return code;
+}
+
 }  // namespace
 
 Plan make_plan(runtime::Device& device, const Snapshot& snapshot, const PlanOptions& options) {
@@ -235,7 +248,7 @@ Plan make_plan(runtime::Device& device, const Snapshot& snapshot, const PlanOpti
   const auto is_library_call = [&](const Group& group) {
     return !runs_alone(group.kind) && ExternalStep::find(device, snapshot, group);
   };
-  const bool merges = !plain && !(options.use == Use::launched && fusion.groups.size() <= 2 &&
+  const bool merges = !plain && !(options.takes_library_copies() && fusion.groups.size() <= 2 &&
                                   std::ranges::all_of(fusion.groups, is_library_call));
   const std::vector<std::vector<int>> batches = batch(snapshot, fusion.groups, merges);
   for (const std::vector<int>& some : batches) {
@@ -263,11 +276,11 @@ void note_first_run(runtime::Device& device, Plan& plan) {
     return launch.work < runtime::work_that_hides_a_launch;
   };
   plan.has_run = true;
-  plan.can_hold_back = device.backend().abilities().graphs && !plan.origins.empty() &&
-                       std::ranges::all_of(plan.steps, [&](const Step& step) {
-                         return !step.external && step.program.zeroed.empty() &&
-                                std::ranges::all_of(step.program.launches, is_brief);
-                       });
+  plan.can_hold_back =
+      device.backend().abilities().graphs && std::ranges::all_of(plan.steps, [&](const Step& step) {
+        return !step.external && step.program.zeroed.empty() &&
+               std::ranges::all_of(step.program.launches, is_brief);
+      });
 }
 
 std::vector<const ir::Kernel*> kernels_of(const Plan& plan) {
@@ -282,7 +295,9 @@ std::vector<const ir::Kernel*> kernels_of(const Plan& plan) {
 void compile(runtime::Device& device, Plan& plan) {
   device.compile_ahead(kernels_of(plan));
   for (Step& step : plan.steps) {
-    if (step.executables.empty()) step.executables = compile(device, step.program);
+    if (!step.executables.empty()) continue;
+    step.chainable = chainable_code(device, step.program, plan.origins.empty());
+    step.executables = compile(device, step.program);
   }
   plan.is_compiled = true;
 }

@@ -25,11 +25,13 @@ struct Step {
   std::vector<planning::Group> groups;
   lower::Program program;
   std::vector<std::shared_ptr<runtime::Executable>> executables;  ///< one for each launch
-  std::vector<int> operations;                                    ///< those it computes, in order
-  std::vector<int> faulting;                                      ///< those of them that can fault
-  int printing = -1;                                              ///< the one that prints
-  bool is_unbounded = false;                                      ///< it has a user's loop
-  std::vector<int> results;  ///< the buffers that it is the first to write
+  /// Likewise, if launches can be held back: the code of those that a chain can take in, and else null.
+  std::vector<std::shared_ptr<const ir::Kernel>> chainable;
+  std::vector<int> operations;  ///< those it computes, in order
+  std::vector<int> faulting;    ///< those of them that can fault
+  int printing = -1;            ///< the one that prints
+  bool is_unbounded = false;    ///< it has a user's loop
+  std::vector<int> results;     ///< the buffers that it is the first to write
   std::vector<Completion> completions;
   /// Between two such steps, an old version may be half overwritten. So they take all their memory first.
   bool ends_transaction = true;
@@ -70,14 +72,17 @@ struct PlanOptions {
   bool trusts_numbers = true;
   Use use = Use::launched;
   bool explains = false;
+  bool is_paced = false;  ///< it will run so often that even a copy is best a kernel, which can be in a chain
+
+  bool takes_library_copies() const { return use == Use::launched && !flexible && !is_paced; }
 };
 
 /// It is lowered, but not compiled.
 Plan make_plan(runtime::Device& device, const graph::Snapshot& snapshot, const PlanOptions& options = {});
 
-/// Those that it has no executables for.
 /// After its first run, which is where a launch is likeliest to fail.
 void note_first_run(runtime::Device& device, Plan& plan);
+/// Those that it has no executables for.
 std::vector<const ir::Kernel*> kernels_of(const Plan& plan);
 void compile(runtime::Device& device, Plan& plan);
 /// One executable for each launch, whose code is then dropped.

@@ -7,8 +7,8 @@ namespace offhand::exec {
 WritePacer::Start WritePacer::next() {
   if (left_ == 0) return Start::nothing;
   --left_;
-  if (recurrences_ < recurrences_needed_) return Start::each;
-  return (waiting_ = (waiting_ + 1) % batch) == 0 ? Start::batch : Start::nothing;
+  if ((waiting_ = (waiting_ + 1) % batch) != 0) return Start::nothing;
+  return recurrences_ < recurrences_needed_ ? Start::each : Start::batch;
 }
 
 void WritePacer::note_run(std::optional<std::size_t> hash, bool has_moved) {

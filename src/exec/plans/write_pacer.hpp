@@ -1,7 +1,7 @@
-// When to start the writes of a loop over elements or rows, whose places move. Each starts when the next is
-// recorded, and so has a plan that recurs. If their signatures recur too, the loop only shifts, and then so
-// do whole batches: a batch that keeps coming back is planned as one, as a tracing compiler treats a hot
-// loop.
+// When to start the writes of a loop over elements or rows, whose places move. They start a batch at a time,
+// but each with a plan of its own, which recurs. If their signatures recur too, the loop only shifts, and
+// then so do whole batches: a batch that keeps coming back is planned as one, as a tracing compiler treats a
+// hot loop.
 #pragma once
 
 #include <array>
@@ -15,7 +15,8 @@ class WritePacer {
   enum class Start : unsigned char { nothing, each, batch };
 
   void begin() { left_ = patience; }
-  void end() { left_ = waiting_ = 0; }
+  /// It forgets the loop, so that a function is cut alike in each call, and compiles only in the first.
+  void end() { *this = {}; }
   /// What to do with the pending writes, before another is recorded.
   Start next();
   bool is_active() const { return left_ > 0; }

@@ -39,7 +39,7 @@ void start_profiled_work(const Clocks& start) {
   on_each_used_device([&](DeviceLock& lock) {
     const auto known = start.find(&lock->device);
     const std::uint64_t since = known != start.end() ? known->second : 0;
-    std::erase_if(lock->profiled, graph::is_spent);
+    lock->profiled.erase_if(graph::is_spent);
     std::vector<graph::Handle> held;
     std::vector<graph::Node*> nodes;
     for (const std::weak_ptr<graph::Node>& link : lock->profiled) {

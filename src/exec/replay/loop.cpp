@@ -273,7 +273,7 @@ LoopResult run_loop(const std::shared_ptr<const Loop>& shared, std::span<const V
                           ? run_on_host(loop, std::move(copies), operands.indexed, device)
                           : run_on_device(loop, std::move(copies), operands.indexed, device);
   for (std::size_t at = 0; at < state.size(); ++at)
-    result.state[at] = Handle({result.state[at].view().node, graph::row_major(state[at].layout.shape)});
+    result.state[at] = Handle(result.state[at].view().node, graph::row_major(state[at].layout.shape));
   return result;
 }
 

@@ -67,7 +67,8 @@ class Replayer {
   }
 
   Handle make(const Tape::Slot& slot) const {
-    if (slot.is == Is::generated) return graph::generate(*slot.generator, slot.dtype, device_, false);
+    if (slot.is == Is::generated)
+      return graph::generate(graph::Operation(*slot.generator), slot.dtype, device_, false);
     if (slot.is != Is::counter) return declare(slot.dtype, {slot.size}, device_);
     const Handle round = apply(Op::cast, {&round_}), stride = number(slot.stride),
                  first = number(slot.adds_first ? slot.first : 0);

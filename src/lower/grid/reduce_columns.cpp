@@ -59,13 +59,16 @@ void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry
   const Fold& fold = pass.fold;
   const int width = geometry.width;
 
-  const IndexDivisor strips(writer, index, geometry.strips);
-  const ir::Value block = writer.block_index().to(index);
-  const ir::Value piece = strips.quotient(block);
+  ir::Value strip = writer.block_index().to(index);
+  ir::Value piece = strip.like(0);
+  if (kernel.pieces > 1) {
+    const IndexDivisor strips(writer, index, geometry.strips);
+    piece = strips.quotient(strip);
+    strip = strip - piece * strips.divisor();
+  }
   const ir::Value depth = (writer.thread_index() / geometry.across).to(index);
-  const ir::Value first_row = ((block - piece * strips.divisor()) * geometry.across +
-                               (writer.thread_index() % geometry.across).to(index)) *
-                              width;
+  const ir::Value first_row =
+      (strip * geometry.across + (writer.thread_index() % geometry.across).to(index)) * width;
   const ir::Value rounds = writer.argument(index, geometry.rounds);
   const ir::Value turns = rounds * geometry.runs;
   const std::vector<Pattern> patterns = patterns_of(writer, body, width, rows, &along);
@@ -121,17 +124,20 @@ void write(Context& context, const ReductionKernel& kernel, const ColumnGeometry
     Batch(writer, body, {1, width, false, patterns, place})
         .visit(body.nothing_known(), {body.fused_values_of(outputs), outputs, supply});
   }
-  writer.launch(geometry.strips * kernel.pieces, body.work());
+  writer.launch(kernel.pieces > 1 ? geometry.strips * kernel.pieces
+                                  : writer.share_among_blocks(rows.mask(), geometry.across * width),
+                body.work());
 }
 
 }  // namespace
 
 ReductionSchedule reduce_columns(const ReductionShape& shape) {
   const ColumnGeometry geometry = column_geometry(shape);
-  return {geometry.pieces,
-          true,
-          [geometry](Context& context, const ReductionKernel& kernel) { write(context, kernel, geometry); },
-          {1, geometry.down * 8 + geometry.width, geometry.strips, geometry.rounds}};
+  return {
+      geometry.pieces,
+      true,
+      [geometry](Context& context, const ReductionKernel& kernel) { write(context, kernel, geometry); },
+      {1, geometry.down * 8 + geometry.width, geometry.pieces > 1 ? geometry.strips : 0, geometry.rounds}};
 }
 
 }  // namespace offhand::lower::grid

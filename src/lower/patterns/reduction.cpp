@@ -48,8 +48,10 @@ ReductionKernel examine(const Context& context, const Group& group) {
   const auto keeps_order = [&](const FusedValue& fused) {
     return fused.combines && !context.operation(fused.operation).combiner()->commutative;
   };
-  if (std::ranges::none_of(group.fused_values, keeps_order))
+  if (kernel.reduced_order.size() > 1 && std::ranges::none_of(group.fused_values, keeps_order))
     std::ranges::stable_sort(kernel.reduced_order, std::greater{}, gap);
+
+  if (kernel.shape.rows == 1) return kernel;
 
   const Axes rows(domain, axes_in(domain, ~group.axes), std::array{&main});
   std::int64_t reduced_gap = INT64_MAX;

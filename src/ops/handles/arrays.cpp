@@ -14,18 +14,26 @@ namespace offhand::ops {
 
 using detail::Access;
 
-void refuse_while_tracing(const char* operation) {
-  if (trace::Tracer::current() == nullptr) return;
+// These are out of line so that the checks, which each call makes many times, stay a few instructions.
+[[noreturn, gnu::cold, gnu::noinline]] static void refuse_array_in_function(const char* operation) {
   throw Error(
       fmt::format("{}: inside a user function an array can only be indexed; do this before the call, "
                   "and capture the result",
                   operation));
 }
 
-const detail::ArrayImpl& impl_of(const AnyArray& array, const char* operation) {
-  if (const auto& impl = Access::impl(array)) return *impl;
+[[noreturn, gnu::cold, gnu::noinline]] static void refuse_empty_handle(const char* operation) {
   throw Error(
       fmt::format("{}: this handle holds no array; it was moved from, or never given one", operation));
+}
+
+void refuse_while_tracing(const char* operation) {
+  if (trace::Tracer::current() != nullptr) refuse_array_in_function(operation);
+}
+
+const detail::ArrayImpl& impl_of(const AnyArray& array, const char* operation) {
+  if (!Access::impl(array)) refuse_empty_handle(operation);
+  return *Access::impl(array);
 }
 
 const graph::View& view_of(const AnyArray& array, const char* operation) {
@@ -56,14 +64,15 @@ AnyArray as_picked(AnyArray array) {
 
 AnyArray wrap(graph::Handle handle, const char* read_only) {
   AnyArray array;
-  Access::impl(array) = make_recycled<detail::ArrayImpl>(detail::ArrayImpl{std::move(handle), read_only});
+  Access::impl(array) = make_recycled<detail::ArrayImpl>(read_only, std::move(handle));
   return array;
 }
 
-AnyArray wrap_view(const Operand& array, graph::Layout layout, const char* read_only) {
+AnyArray wrap_view(const Operand& array, graph::Layout&& layout, const char* read_only) {
   const detail::ArrayImpl& base = *Access::impl(*array.array);
-  AnyArray view = wrap(graph::Handle({base.handle.view().node, std::move(layout)}),
-                       read_only != nullptr ? read_only : base.read_only);
+  AnyArray view;
+  Access::impl(view) = make_recycled<detail::ArrayImpl>(read_only != nullptr ? read_only : base.read_only,
+                                                        base.handle.view().node, std::move(layout));
   Access::mark_view(view);
   release({&array, 1});
   return view;

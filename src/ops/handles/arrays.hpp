@@ -13,6 +13,10 @@
 namespace offhand::detail {
 
 struct ArrayImpl {
+  template <class... Parts>
+  explicit ArrayImpl(const char* read_only, Parts&&... parts)
+      : handle(std::forward<Parts>(parts)...), read_only(read_only) {}
+
   graph::Handle handle;
   const char* read_only;  ///< null, or what it is that a write would be lost in
 };
@@ -53,7 +57,7 @@ AnyArray as_picked(AnyArray array);
 
 AnyArray wrap(graph::Handle handle, const char* read_only = nullptr);
 /// Another look at the same storage, which inherits `array`'s refusal of writes unless it has its own.
-AnyArray wrap_view(const Operand& array, graph::Layout layout, const char* read_only = nullptr);
+AnyArray wrap_view(const Operand& array, graph::Layout&& layout, const char* read_only = nullptr);
 
 /// Empties the handles of those that are temporaries.
 void release(Operands operands);

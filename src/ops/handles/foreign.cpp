@@ -113,7 +113,7 @@ void follow_stream(Device device, std::uintptr_t stream) {
 }
 
 AnyArray view_read_only(const AnyArray& array, const char* what) {
-  return ops::wrap_view(array, ops::view_of(array, "view").layout, what);
+  return ops::wrap_view(array, graph::Layout(ops::view_of(array, "view").layout), what);
 }
 
 Geometry geometry_of(const AnyArray& array) {

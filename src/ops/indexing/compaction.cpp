@@ -90,7 +90,7 @@ AnyArray shared_positions(const AnyArray& mask, const char* operation) {
   Counted* const known = counted(view_of(mask, operation));
   if (std::shared_ptr<graph::Node> node = known != nullptr ? known->positions.lock() : nullptr) {
     graph::Layout layout = graph::row_major({node->size});
-    return wrap(graph::Handle({std::move(node), std::move(layout)}));
+    return wrap(graph::Handle(std::move(node), std::move(layout)));
   }
   AnyArray positions = Compaction(mask, operation).positions();
   if (known != nullptr) known->positions = view_of(positions, operation).node;

@@ -44,7 +44,7 @@ AnyArray with_unit_axis(const AnyArray& array, std::size_t behind, const char* n
 
 /// For an array that is row-major and that nothing else holds.
 AnyArray in_shape(AnyArray array, const Shape& shape) {
-  return ops::wrap(graph::Handle({ops::view_of(array, "").node, graph::row_major(shape)}));
+  return ops::wrap(graph::Handle(ops::view_of(array, "").node, graph::row_major(shape)));
 }
 
 /// One copy costs little beside the product, and lets it read adjacent elements.

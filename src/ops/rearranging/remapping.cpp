@@ -224,7 +224,7 @@ AnyArray roll_array(const AnyArray& array, const Shape& shifts, const Axes& axes
   }
   if (axes.is_all()) {
     const AnyArray rolled = roll_array(ops::flattened(array, name), shifts, 0);
-    return ops::wrap(graph::Handle({ops::view_of(rolled, name).node, graph::row_major(shape)}));
+    return ops::wrap(graph::Handle(ops::view_of(rolled, name).node, graph::row_major(shape)));
   }
 
   // As in NumPy, the shifts of an axis that is listed twice add up.

@@ -87,7 +87,7 @@ std::vector<AnyArray> record_reduction(Combination combination, const ReducedAxe
   graph::Operation reduction{
       name, domain, std::move(inputs), {}, graph::Reduce{axes.mask, std::move(combiner)}};
   for (const graph::Handle& result : exec::record(std::move(reduction), dtypes))
-    results.push_back(wrap(graph::Handle({result.view().node, graph::row_major(axes.result)})));
+    results.push_back(wrap(graph::Handle(result.view().node, graph::row_major(axes.result))));
   return results;
 }
 

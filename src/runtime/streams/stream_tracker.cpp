@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "runtime/device/launch_log.hpp"
 #include "runtime/streams/stager.hpp"
 #include "support/profiling.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr std::size_t largest_direct_transfer = 256 << 10;
 /// Some tens of microseconds, beside which an event costs nothing.
 constexpr double long_work = 1 << 28;
+/// What any command counts for, since a few thousand of even the least are no longer brief.
+constexpr double work_of_command = long_work / 1024;
 constexpr std::size_t most_submissions = 16;
 constexpr Region everything{.bytes = SIZE_MAX};
 
@@ -80,6 +83,11 @@ bool StreamTracker::overlaps(std::size_t bytes) const {
   return abilities_.concurrent_queues && is_staged(bytes);
 }
 
+void StreamTracker::clear_submission() {
+  open_submission_.clear();
+  open_work_ = 0;
+}
+
 void StreamTracker::end_submission() {
   auto end = std::make_shared<Mark>(active_->queue->mark());
   std::deque<Submission>& submissions = active_->submissions;
@@ -92,7 +100,7 @@ void StreamTracker::end_submission() {
                    [](const Submission& submission) { return submission.end->reached.load(); });
   submissions.erase(submissions.begin(), finished.base());
   submissions.push_back({++serial_, open_submission_, std::move(end)});
-  open_submission_.clear();
+  clear_submission();
 }
 
 void StreamTracker::activate(Stream& next) {
@@ -125,14 +133,16 @@ void StreamTracker::order(Span span, bool writes) {
 Queue& StreamTracker::enter(int number, std::span<const Region> reads, std::span<const Region> writes) {
   if (!tracks_) return *active_->queue;
   activate(stream(number));
+  open_work_ += work_of_command;
   for (const Region& region : reads) order(span_of(region), false);
   for (const Region& region : writes) order(span_of(region), true);
   return *active_->queue;
 }
 
-void StreamTracker::announce(std::span<const Region> reads, std::span<const Region> writes) {
-  if (watchful_ && !open_submission_.empty()) end_submission();
+void StreamTracker::announce(std::span<const Region> reads, std::span<const Region> writes, bool is_brief) {
+  if (watchful_ && !is_brief && !open_submission_.empty()) end_submission();
   enter(current_stream, reads, writes);
+  open_work_ += is_brief ? long_work / 32 : long_work;
 }
 
 Queue& StreamTracker::enter(const Executable& kernel, const Launch& launch) {
@@ -142,7 +152,9 @@ Queue& StreamTracker::enter(const Executable& kernel, const Launch& launch) {
     if (std::exchange(last_launch_, own) != own && launch.work >= long_work && !open_submission_.empty())
       end_submission();
   }
-  return enter(current_stream, launch.reads, launch.writes);
+  Queue& queue = enter(current_stream, launch.reads, launch.writes);
+  open_work_ += launch.work;
+  return queue;
 }
 
 void StreamTracker::launch(Executable& kernel, const Launch& launch) {
@@ -163,14 +175,17 @@ void StreamTracker::upload(Region to, const void* from) {
 void StreamTracker::download(void* to, Region from) {
   if (profiling::is_on()) wait_for(from, false);  // So that the wait does not count as a transfer.
   const bool staged = is_staged(from.bytes);
-  Queue& queue = enter(staged || watchful_ ? download_stream : current_stream, {&from, 1}, {});
+  const bool is_behind_all = is_soon_written(from);
+  Queue& queue =
+      enter(staged || (watchful_ && !is_behind_all) ? download_stream : current_stream, {&from, 1}, {});
   if (staged) {
     stager().download(queue, static_cast<std::byte*>(to), from);
   } else {
     queue.download(to, from);
   }
+  if (LaunchLog* log = is_behind_all ? backend_.launch_log() : nullptr) log->retire(log->mark());
   // The stream has run dry.
-  open_submission_.clear();
+  clear_submission();
   active_->submissions.clear();
 }
 
@@ -219,16 +234,21 @@ void StreamTracker::wait() {
     each->queue->wait();
     each->submissions.clear();
   }
-  open_submission_.clear();
+  clear_submission();
 }
 
 // Nobody knows what another library's work touches. It all passes through the first stream.
 void StreamTracker::follow(std::uintptr_t stream) {
   enter(0, {}, {}).follow(stream);
   if (tracks_) open_submission_.add(span_of(everything), true);
+  open_work_ += long_work;
 }
 
-std::uintptr_t StreamTracker::lead() { return enter(0, {}, {&everything, 1}).lead(); }
+std::uintptr_t StreamTracker::lead() {
+  Queue& queue = enter(0, {}, {&everything, 1});
+  open_work_ += long_work;
+  return queue.lead();
+}
 
 bool StreamTracker::is_idle() const {
   return std::ranges::all_of(opened_, [](const Stream* each) { return each->queue->is_idle(); });
@@ -249,6 +269,15 @@ void StreamTracker::wait_for(Region region, bool writes) {
   Marks marks;
   find_conflicts(region, writes, marks);
   marks.wait();
+}
+
+bool StreamTracker::is_soon_written(Region region) {
+  const auto has_ended = [](const Stream* each) {
+    return each->submissions.empty() || each->submissions.back().end->poll();
+  };
+  return tracks_ && region.bytes <= largest_direct_transfer && open_work_ < long_work &&
+         active_ == &stream(current_stream) && open_submission_.conflicts(span_of(region), false) &&
+         std::ranges::all_of(opened_, has_ended);
 }
 
 bool StreamTracker::is_busy(Region region, bool for_upload) {

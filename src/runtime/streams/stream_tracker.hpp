@@ -58,8 +58,8 @@ class StreamTracker final : public Queue {
   std::uintptr_t lead() override;
   bool is_idle() const override;
 
-  /// Before work that goes to the current stream by another way.
-  void announce(std::span<const Region> reads, std::span<const Region> writes);
+  /// Before work that goes to the current stream by another way. Brief work is not worth setting apart.
+  void announce(std::span<const Region> reads, std::span<const Region> writes, bool is_brief = false);
   /// Between the device's memory and pinned memory, beside the kernels. They do not wait.
   void copy_in(Region to, Region pinned);
   void copy_out(Region pinned, Region from);
@@ -68,6 +68,9 @@ class StreamTracker final : public Queue {
   /// Adds what the host must wait for before it reads or writes a region.
   void find_conflicts(Region region, bool writes, Marks& marks);
   void wait_for(Region region, bool writes);
+  /// Whether a small download of the region would wait for all unfinished work, and that is brief. Then it is
+  /// quicker to queue it behind that work than to wait first.
+  bool is_soon_written(Region region);
   /// Whether the current stream, or else an upload, would have to wait for another stream to write it.
   bool is_busy(Region region, bool for_upload);
 
@@ -104,6 +107,7 @@ class StreamTracker final : public Queue {
   bool is_staged(std::size_t bytes) const;
   void activate(Stream& next);
   void end_submission();
+  void clear_submission();
   /// Returns the queue, once it waits for whatever conflicts.
   Queue& enter(int number, std::span<const Region> reads, std::span<const Region> writes);
   Queue& enter(const Executable& kernel, const Launch& launch);
@@ -120,6 +124,7 @@ class StreamTracker final : public Queue {
   std::vector<Stream*> opened_;
   Stream* active_ = nullptr;
   Footprint open_submission_;  ///< the active stream's, still growing
+  double open_work_ = 0;       ///< roughly, of that
   std::uint64_t serial_ = 0;
   std::pair<const Executable*, std::uint64_t> last_launch_;
   std::unique_ptr<Stager> stager_;

@@ -1,4 +1,6 @@
 // Writes are recorded, and fuse.
+#include <bit>
+
 #include "watching.hpp"
 
 namespace suite {
@@ -105,6 +107,29 @@ TEST(Writes, ALoopOverElementsSharesLaunchesOnceItIsHot) {
   for (int at = 1; at < count; ++at) a(at) += a(at - 1);
   EXPECT_EQ((a - 1).to_vector(), counting(count));
   EXPECT_LE(meter.launched(), count / 2);
+}
+
+TEST(Writes, ALongStepKeepsItsBoundariesFused) {
+  constexpr int side = 70, steps = 8, sweeps = 10;
+  const oh::Slice all, before{0, -2}, inner{1, -1}, after{2};
+  const auto grid = oh::ones<int>({side, side}), total = oh::zeros<int>({side, side});
+  const Meter meter;
+  for (int step = 0; step < steps; ++step) {
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      grid(inner, inner) = grid(before, inner) + grid(after, inner) - grid(inner, before) + 1;
+      for (const int edge : {0, -1}) {
+        grid(all, edge) = grid(all, side / 2);
+        grid(edge, all) = grid(side / 2, all);
+      }
+    }
+    // A long formula with no loop in it hides the sweeps.
+    auto term = grid.copy();
+    for (int power = 1; power < 160; ++power) term = std::popcount(unsigned(power)) % 2 ? term + 1 : term * 1;
+    total += term;
+  }
+  EXPECT_EQ(grid(0, 0).item(), 1 + steps * sweeps);
+  EXPECT_EQ(total(5, 5).item(), steps * 81 + sweeps * steps * (steps + 1) / 2);
+  EXPECT_LE(meter.launched(), 3 * steps * sweeps);
 }
 
 }  // namespace

@@ -19,6 +19,27 @@ TEST(HostViews, NothingMovesUntilItIsRead) {
   EXPECT_LE(meter.to_host(), 4);
 }
 
+TEST(HostViews, ElementsAreReadWithNoKernelAndNeverStale) {
+  constexpr int count = 2500;
+  const auto a = oh::array(counting(count));
+  const auto expect_elements = [&](int added) {
+    for (int at = 0; at < count; at += 7) ASSERT_EQ(a(at).copy().item(), at + added);
+    for (int at = count - 1; at >= 0; at -= 7) ASSERT_EQ(a(at).item(), at + added);
+  };
+  const Meter meter;
+  expect_elements(0);
+  EXPECT_EQ(meter.launched(), 0);
+
+  const auto earlier = a(3).copy();
+  a += 1;
+  EXPECT_EQ(earlier.item(), 3);
+  expect_elements(1);
+  for (int& element : a.write()) ++element;
+  expect_elements(2);
+  oh::for_each([&](auto at) { a.at(at) += 1; }, oh::array(counting(count)));
+  expect_elements(3);
+}
+
 TEST(HostViews, TransfersAreCountedAndReadOnlyViewsSendNothingBack) {
   if (on_cpu()) GTEST_SKIP() << "the CPU shares the host's memory";
   const Meter meter;

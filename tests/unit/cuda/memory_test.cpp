@@ -203,6 +203,50 @@ TEST(CudaGraphs, ARunOfSmallLaunchesThatRecursStartsAsOne) {
   });
 }
 
+TEST(CudaGraphs, StillStartAfterALargeTransfer) {
+  with({}, [] {
+    const Array<std::int64_t> a = array(Longs(per_page, 0))(Slice{0, 2000}), b = array(Longs(2000, 0));
+    const auto run = [&] {
+      for (int step = 0; step < 200; ++step) {
+        b(Slice{1}) = a(Slice{0, -1}) + 1;
+        a(Slice{1}) = b(Slice{0, -1}) * 1;
+      }
+      return b(1900).item();
+    };
+    for (int round = 1; round <= 4; ++round) ASSERT_EQ(run(), 200 * round);
+    setenv("CUDA_DOUBLE_FAIL", "cuGraphLaunch 1", 1);
+    EXPECT_THROW(run(), DeviceError);
+  });
+}
+
+TEST(CudaChains, TinyLaunchesOfChangingSizeShareOneAndCompileOnlyInTheFirstCall) {
+  with({}, [] {
+    constexpr std::int64_t count = 1500, modulus = 1009;
+    const auto window = [](std::int64_t at) { return std::max<std::int64_t>(at - 2 - at * at % 23, 0); };
+    Longs expected(count, 1);
+    for (std::int64_t at = 2; at < count; ++at) {
+      expected[at] += std::accumulate(&expected[window(at)], &expected[at], std::int64_t{0});
+      if (at % 50 != 0) expected[at] = expected[at] * expected[at / 2] % modulus;
+    }
+    const auto run = [&] {
+      const Stats before = stats();
+      const auto a = array(Longs(count, 1));
+      for (std::int64_t at = 2; at < count; ++at) {
+        a(at) += sum(a(Slice{window(at), at}));
+        if (at % 50 != 0) a(at) = a(at) * a(at / 2) % modulus;
+      }
+      EXPECT_TRUE(a.to_vector() == expected);
+      const Stats after = stats();
+      return std::pair(after.kernels_launched - before.kernels_launched,
+                       after.kernels_compiled - before.kernels_compiled);
+    };
+    run();
+    const auto [launched, compiled] = run();
+    EXPECT_LT(launched, count / 2);
+    EXPECT_EQ(compiled, 0);
+  });
+}
+
 TEST(CudaOverlap, LargeTransfersPassKernels) {
   with({}, [] {
     const Longs values(per_page, 7);

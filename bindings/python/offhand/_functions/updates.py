@@ -12,7 +12,7 @@ from .. import _core
 from .._base import Small, Value
 from .._dtypes import is_higher_kind
 from .._errors import Error
-from .bytecode import Use, bytecode_of, update_at
+from .bytecode import ByCode, Use, bytecode_of, update_at
 from .user_function import thread
 
 # The registry's name for each of Python's operators.
@@ -147,11 +147,19 @@ def _written(old: Value, new: Value) -> Value:
     return new
 
 
+# The offsets of the in-place operators that are known to lose no update.
+_harmless = ByCode[set[int]]()
+
+
 def rebinds_scalar() -> bool:
     """For an in-place operator on what NumPy would give as a scalar: whether it makes a new one."""
     frame = sys._getframe(1)
+    offsets = _harmless.get(id(frame.f_code))
+    if offsets and frame.f_lasti in offsets and not _core.is_tracing():
+        return True
     _, store = update_at(frame)
     if store is not None and _is_meant_for_others(store, frame):
         raise Error(_lost_update(store.name, frame))
+    _harmless.put(frame.f_code, {frame.f_lasti, *(offsets or ())})
     # A user function cannot change a captured one, and must not seem to.
     return not _core.is_tracing() or (store is not None and store.name not in frame.f_code.co_freevars)

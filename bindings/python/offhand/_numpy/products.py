@@ -53,6 +53,8 @@ def _rank(x: Any) -> int:
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """Sums products over the last axis of `a` and the last but one, or the only one, of `b`."""
+    if out is None and isinstance(a, Array) and isinstance(b, Array) and a.ndim and 0 < b.ndim <= 2:
+        return _operations.matmul(a, b)
     left, right = _pair(a, b)
     if _rank(left) == 0 or _rank(right) == 0:
         result: Array = _operations.multiply(left, right)

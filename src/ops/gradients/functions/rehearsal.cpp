@@ -95,8 +95,8 @@ Rehearsal::Rehearsal(const MapCall& call) : mapping(call), rereads_(find_rereads
     const std::optional<AnyArray>& whole = wholes[groups[table]];
     copies_.push_back(table);
     if (!whole) continue;
-    copies_.back() = mapping.add_table(wrap(
-        graph::Handle({view_of(*whole, call.name).node, view_of(call.tables[table], call.name).layout})));
+    copies_.back() = mapping.add_table(wrap(graph::Handle(
+        graph::View{view_of(*whole, call.name).node, view_of(call.tables[table], call.name).layout})));
     mapping.scratch.back() = groups[table];
   }
 }
