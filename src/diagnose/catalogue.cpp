@@ -31,6 +31,12 @@ constexpr std::string_view sources[] = {
     ,
 #include "diagnose/catalogue/programs.inc"
     ,
+#include "diagnose/catalogue/video.inc"
+    ,
+#include "diagnose/catalogue/install.inc"
+    ,
+#include "diagnose/catalogue/marks.inc"
+    ,
 #include "diagnose/catalogue/unlisted.inc"
     ,
 #include "diagnose/catalogue/rigs.inc"
@@ -67,10 +73,6 @@ class Parser {
       for (const std::string_view line : split(source, '\n')) {
         if (!line.empty() && !line.starts_with('#')) read(line);
       }
-    }
-    for (Entry& listed : entries_) {
-      listed.meaning = listed.meanings[listed.vendor];
-      listed.next_step = listed.next_steps[listed.vendor];
     }
     return std::move(entries_);
   }
@@ -207,11 +209,11 @@ const Entry& entry(std::string_view family, long number) {
 }
 
 std::string advice(const Entry& fault) {
-  if (fault.culprit == Culprit::none) return fault.meaning;
+  if (fault.culprit == Culprit::none) return fault.meaning();
   if (fault.culprit == Culprit::undetermined)
-    return fmt::format("Likely culprit: undetermined by this error alone. {}", fault.next_step);
+    return fmt::format("Likely culprit: undetermined by this error alone. {}", fault.next_step());
   return fmt::format("Likely culprit: {}{}{}. {}", in_words(fault.culprit), fault.rival ? ", or else " : "",
-                     fault.rival ? in_words(*fault.rival) : "", fault.next_step);
+                     fault.rival ? in_words(*fault.rival) : "", fault.next_step());
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

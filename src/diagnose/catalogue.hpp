@@ -59,12 +59,13 @@ struct Entry {
   std::vector<std::string> texts;
   std::vector<std::string> names;
   std::vector<std::string> answers_to;
-  std::string meaning;    ///< for that vendor
-  std::string next_step;  ///< likewise
   Wording meanings;
   Wording next_steps;
   std::map<Culprit, Wording> tips;  ///< for a sign of a program: what to do in that program
 
+  /// As they read for the entry's own vendor.
+  const std::string& meaning() const { return meanings[vendor]; }
+  const std::string& next_step() const { return next_steps[vendor]; }
   bool has(Trait trait) const { return (traits >> static_cast<unsigned>(trait) & 1U) != 0; }
   /// "cuda"
   std::string_view family() const { return std::string_view(code).substr(0, code.find(':')); }

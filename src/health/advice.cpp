@@ -48,7 +48,7 @@ Result assess_kfd(NodeAccess access) {
   if (access == NodeAccess::granted) return {name, Status::pass, "this user may open it"};
   if (access == NodeAccess::denied)
     return {name, Status::not_checked, "this user may not open it; only ROCm and OpenMP target need it",
-            entry("health:no-access").next_step};
+            entry("health:no-access").next_step()};
   return {name, Status::not_checked, "it is not here; only ROCm and OpenMP target need it",
           "To use those in a container, pass `--device /dev/kfd`."};
 }

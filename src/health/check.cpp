@@ -54,7 +54,7 @@ void conclude(CheckReport& report, Verdict verdict, std::string reason, Culprit 
 }
 
 void blame(CheckReport& report, std::string reason, const Entry& fault) {
-  conclude(report, Verdict::fault, std::move(reason), fault.culprit, fault.next_step);
+  conclude(report, Verdict::fault, std::move(reason), fault.culprit, fault.next_step());
 }
 
 void judge_error(CheckReport& report, const StressProgress& progress) {

@@ -68,11 +68,11 @@ int cuda_version() {
   return version;
 }
 
-std::string describe_nvrtc() {
+std::string describe_nvrtc(int ordinal) {
   const backends::cuda::Driver& driver = backends::cuda::driver();
   int device = 0;
   driver.cuInit(0);
-  driver.cuDeviceGet(&device, 0);
+  driver.cuDeviceGet(&device, ordinal);
   const auto nvrtc = backends::cuda::Nvrtc::find(cuda_version(), driver.architecture(device));
   return fmt::format("{}, which suits a driver for CUDA {}", version_text(nvrtc.version()),
                      version_text(cuda_version()));
@@ -91,6 +91,7 @@ Result examine_c_compiler(double patience) {
 
 struct Surveyed {
   int count = 0;
+  int first_usable = 0;
   bool hardware_present = false;
   bool only_on_request = false;
   Message problem;
@@ -118,7 +119,8 @@ class Examination {
     const Shared<Surveyed> found;
     const std::string failure = run_isolated(patience_, [&] {
       const runtime::Survey survey = provider.survey();
-      *found = {static_cast<int>(survey.models.size()), survey.hardware_present, survey.only_on_request};
+      *found = {static_cast<int>(survey.models.size()), survey.first_usable, survey.hardware_present,
+                survey.only_on_request};
       found->problem = survey.problem;
     });
     if (!failure.empty())
@@ -141,7 +143,8 @@ class Examination {
     if (kind == "cuda") {
       results_.push_back(attempt("CUDA driver", patience_, "Reinstall the NVIDIA driver.",
                                  [] { return "for CUDA " + version_text(cuda_version()); }));
-      results_.push_back(attempt("NVRTC", patience_, "Reinstall NVRTC.", describe_nvrtc));
+      results_.push_back(attempt("NVRTC", patience_, "Reinstall NVRTC.",
+                                 [&] { return describe_nvrtc(found->first_usable); }));
     }
     for (int ordinal = 0; ordinal < found->count; ++ordinal) {
       const std::string name = provider.numbered ? fmt::format("{}:{}", kind, ordinal) : kind;

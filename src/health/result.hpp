@@ -28,7 +28,7 @@ using Results = std::vector<Result>;
 /// A warning or a failure, with the catalogue's fix for it.
 inline Result problem(std::string name, Status status, std::string detail, const Entry& known,
                       bool is_new = false) {
-  return {std::move(name), status, std::move(detail),        known.next_step,
+  return {std::move(name), status, std::move(detail),        known.next_step(),
           known.culprit,   {},     is_new ? &known : nullptr};
 }
 

@@ -85,6 +85,11 @@ def test_driver_failures(offhand, settings, name, words):
     assert words in by_name(report)[name]["fix"]
 
 
+def test_nvrtc_is_judged_by_a_card_that_can_be_used(offhand):
+    checks = by_name(offhand.json("doctor", CUDA_DOUBLE_DEVICES="2", CUDA_DOUBLE_ATTRIBUTE_75_OF_0="6"))
+    assert [checks[name]["status"] for name in ("NVRTC", "cuda:0", "cuda:1")] == ["pass", "fail", "pass"]
+
+
 def test_a_missing_compiler_is_a_warning(offhand):
     check = by_name(offhand.json("doctor", OFFHAND_CC="/no/such/cc"))["C compiler"]
     assert (check["status"], "gcc" in check["fix"]) == ("warning", True)

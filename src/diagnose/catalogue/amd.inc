@@ -95,6 +95,7 @@ text: gpu reset begin | vram is lost due to gpu reset | gpu recovery failed | as
 text: gpu reset | ring reset & $amdgpu & succeeded | failed | starting
 text: failed to initialize parser 125 | failed to evict process queues | failed to remove hardware queue
 text: device wedged & $amdgpu
+text: queues reset on process
 means: The driver reset an AMD card after some other fault, and its programs lost their work.
 next: Read the lines before it for a timeout or a page fault. $stalled
 
@@ -148,6 +149,7 @@ next: $rebuild
 text: amdgpu is not supported | no rocblas support for gfx target | amdgpu too old | unsupported amdgpu version
 text: ignoring visible gpu device & amdgpu version
 text: tensilelibrary* & rocblaslt & cannot read | could not load
+text: not supported in kfd
 means: This build of the program lacks code for the card, and goes on without it.
 next: $rebuild
 

@@ -28,7 +28,7 @@ next: $vulkaninfo
 
 [vulkan:-4] undetermined cause sticky clocks
 text: VK_ERROR_DEVICE_LOST | ErrorDeviceLost | DeviceLostError | error_device_lost
-text: device lost | device is lost | device was lost | lost device & $vulkan | wgpu* | panicked | parent device | gpu & !from bus
+text: device lost | device is lost | device was lost | lost device & $vulkan | wgpu* | panicked | parent device | gpu & !from bus | enabled
 text: vr -4 | vkresult -4 & failed | error & $vulkan
 text: failed -4 | error -4 | result -4 | returned -4 & vkqueue* | vkwaitfor* | vkdevicewaitidle
 means: The device was reset or has failed.
@@ -82,6 +82,7 @@ next: Look its number up in vulkan_core.h, and run with the validation layer.
 text: context is lost & radv | amdgpu & !innocent
 text: cs has been rejected | cs has been cancelled | cs has cancelled | radv gpu hang | gpu hung on one of our command buffers
 text: execbuf2 failed | failed to submit batchbuffer | GL_CONTEXT_LOST | GL_GUILTY_CONTEXT_RESET*
+text: a graphics reset | detect devicereset & !no graphics reset
 means: The kernel's driver refused the program's work, most often after resetting the GPU.
 next: $xids $stalled
 
@@ -89,11 +90,10 @@ next: $xids $stalled
 text: mesa-loader failed to open | libgl error failed to load driver | no matching fbconfigs or visuals
 text: dev/dri/renderd* & permission denied
 text: failed to create opengl context | could not create gl context | glxbadfbconfig | failed to initialize va-api
-text: does not appear to support opengl | error creating a mfx session | error initializing an mfx session
-text: failed to initialise vaapi connection | no va display found | vainitialize failed
-text: vainitialize & va_status_error*
-text: no device available for decoder | driver_drv_video init failed
-means: The program could not load the card's graphics or video driver, or open the card.
+text: does not appear to support opengl | unsupported graphics card or driver | couldn't find rgb glx visual | no screens found
+text: driver does not support the & pci id
+text: no dri3 support detected
+means: The program could not load the card's graphics driver, or open the card.
 next: Install the driver, the 32-bit one too for a 32-bit program. The user needs the render group, and a container
 next: needs `--device /dev/dri`.
 
@@ -103,8 +103,15 @@ text: dxvkadapter failed to create device & !retrying
 means: The program could not get a Direct3D device, most often because the driver lacks a feature.
 next: Update the card's driver. Under Wine, `vulkaninfo --summary` must list the card, and an old card needs an old DXVK.
 
+[drm:crash-dump] undetermined follow-on witness
+text: device coredump has been created | device coredump file has been created | gpu crash dump saved to | gpu is probably locked
+text: gpu hang detected | gpu crash detected
+means: The driver found the GPU hung or faulted.
+next: Read the lines before it for the cause. $stalled
+
 [drm:display-stalled] undetermined hint witness
 text: flip_done timed out | commit wait timed out | pageflip timed out | flip event timeout | idling display engine timed out
+text: dmcub error collecting diagnostic data | error waiting for dmub idle | error while waiting for gpu progress
 means: The display engine stopped showing new frames.
 next: Try $newer-driver, with panel self-refresh and variable refresh off; then another cable and port.
 
@@ -127,6 +134,7 @@ next: Try less data and smaller work-groups. $xids
 [opencl:-11] program|setup cause
 text: CL_BUILD_PROGRAM_FAILURE | build_program_failure
 text: error -11 | failed -11 | returned -11 | code -11 & $opencl
+text: 11 & opencl & error | failed & program build
 means: The driver could not compile an OpenCL kernel.
 next: Read the build log. If the same source builds elsewhere, update the driver.
 

@@ -180,20 +180,29 @@ next: Install the open kernel module.
 
 [nvrm:wrong-driver] setup cause witness
 text: is not supported by the nvidia | legacy drivers please visit | driver will ignore & nvrm
+text: unknown chipset & nouveau
 means: This driver version does not support the card.
 next: Install the driver branch that lists it.
 
 [nvrm:card-taken] setup cause witness no-gpu
 text: nvidia probe routine was not called
 text: is already bound to & nvrm
+text: nouveau kernel driver is currently in use
 means: Another driver, such as nouveau or vfio-pci, holds the card.
 next: Blacklist or unbind that driver, rebuild the initramfs and reboot.
 
 [nvrm:no-module] setup cause no-gpu
 text: could not insert | module nvidia not found | key was rejected by service & nvidia*
 text: failed to load the nvidia kernel module | nvidia kernel module missing
+text: unable to load the kernel module | failed to initialize the nvidia kernel module & nvidia*
 means: The driver's kernel module could not be loaded.
 next: Rebuild it for this kernel (dkms). With Secure Boot, sign it and enrol the key.
+
+[nvrm:no-card] setup hint no-gpu
+text: no nvidia gpu found | no nvidia graphics adapter found | none of the nvidia devices were initialized | none of the nvidia graphics adapters & nvrm
+text: nvidia probe routine failed
+means: NVIDIA's kernel module found no card that it could start.
+next: Read the lines above it. See that `lspci` lists the card, that no other driver holds it, and that this driver supports it.
 
 [nvrm:gsp-timeout] setup|hardware hint witness
 text: heartbeat timed out | gsp timeout & nvrm

@@ -3,6 +3,7 @@ R"catalogue(
 text: assertion & block & thread & failed
 text: device-side assertion & failed
 text: assertion & global id & local id & failed
+text: srcindex < srcselectdimsize | t >= 0 t < n_classes
 means: An assertion failed inside a kernel. This line has its condition.
 next: Find the index or label that breaks the condition; running on the CPU gives a plain error.
 
@@ -24,6 +25,19 @@ text: uninitialized __global__ memory read
 means: A checker caught a kernel reading memory that nothing had written.
 next: The lines below it name the kernel and the thread. Build with -lineinfo for the source line.
 
+$kernel-source: cl | cu | cuh | hip | comp | glsl | hlsl | wgsl
+
+[kernel:needs-feature] setup cause no-gpu
+text: required | requires | unsupported | not supported & error & cl & opencl | extension | cl_khr* | double & !warning
+means: The kernel's source asks for a version or a feature that this card's driver lacks.
+next: Install a driver that has it, or use a build of the program for older cards.
+
+[kernel:syntax] program|setup hint no-gpu
+text: undeclared identifier | is undefined | syntax error | no matching function | invalid argument type | invalid operands & error & $kernel-source
+text: has no member | no instance of overloaded | unknown type name | no member named | expected expression & error & $kernel-source
+means: A kernel's source does not compile.
+next: Mend the line that it names. If the same source builds elsewhere, match the version of $toolkit to the program's.
+
 [app:shared-memory] program cause no-gpu
 text: out of resource shared memory | uses too much shared data
 means: A kernel asks for more shared memory than this card gives a block.
@@ -38,6 +52,7 @@ next: Start the workers with spawn, or fork before the first use of the GPU.
 text: expected all tensors to be on the same device | but found at least two devices
 text: and weight type & should be the same & cuda | xpu & floattensor
 text: can't convert & device type tensor to numpy
+text: on the same device as the indexed tensor | cannot be accessed from triton | device type for generator but found
 means: One operation was given data on different devices.
 next: Move its operands to one device.
 
@@ -87,6 +102,10 @@ text: is not defined for option 'gpu-name'
 text: binary kernel for this graphics card | has no device code compatible with
 text: undefined symbol & libtorch_cuda* | libtorch_hip* | libtorch_xpu* | flash_attn* | libcusparse* | libcublas* | libcudnn* | libnccl* | libsycl* | libur_loader* | libamdhip64*
 text: requires gpus with sm* | ptxas too old | unsupported .version | ptxas does not support & !*warning | falling back to the cuda driver
+text: operator torchvision nms does not exist | engine plan file is generated on an incompatible device | engine plan file is not compatible
+text: magic tag does not match | version tag does not match | doesn't have nccl built in | do not support efficient float16
+text: no module named & vllm._c | vllm._rocm_c | flash_attn_2_cuda & modulenotfounderror & !warn* | *warning | failed to import
+text: llvm error cannot select & nvvm | amdgcn
 means: This build of the program does not suit the card or the installed GPU libraries.
 next: Install a build for this card's $architecture and your version of $toolkit.
 
@@ -148,9 +167,14 @@ next: See in nvidia-smi whether the card is full, and set XLA_PYTHON_CLIENT_PREA
 next: TF_FORCE_GPU_ALLOW_GROWTH=true. If it stays, install the cuDNN that the program was built for.
 
 [cublas:bad-argument] program cause
-text: CUBLAS_STATUS_INVALID_VALUE | CUBLAS_STATUS_BAD_PARAM | CUBLAS_STATUS_NOT_SUPPORTED
+text: CUBLAS_STATUS_INVALID_VALUE | CUBLAS_STATUS_BAD_PARAM
 means: cuBLAS was given shapes, strides or types that it does not take.
 next: Check the operands of that product; running on the CPU often gives a plainer error.
+
+[cublas:not-supported] setup|program cause
+text: CUBLAS_STATUS_NOT_SUPPORTED
+means: cuBLAS has no kernel for these types and shapes on this card.
+next: Try float16 or float32. If that works, the card lacks the type, or this cuBLAS is older than the card.
 
 [cudnn:bad-argument] program cause
 text: CUDNN_STATUS_BAD_PARAM* | CUDNN_STATUS_INVALID_VALUE & !could not destroy

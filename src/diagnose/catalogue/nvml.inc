@@ -137,6 +137,11 @@ text: ^no devices were found
 means: The driver is loaded, but has no card that works.
 next: Run `sudo dmesg | offhand explain -`. If `lspci` does not list the card, reseat it.
 
+[smi:no-handle] hardware|setup hint
+text: unable to determine the device handle for & unknown error
+means: The driver knows of the card and cannot reach it, most often because it has fallen off the bus.
+next: Look for Xid 79 with `sudo dmesg | offhand explain -`. If there is none, reboot and try another driver version.
+
 [smi:remap-failed] hardware proof
 text: remapping failure occurred yes
 means: A bad row of memory could not be replaced.

@@ -37,6 +37,8 @@ next: $smaller
 
 $to-the-cpu: falling back to cpu | fall back to cpu | fallback to cpu | switching to cpu | using cpu instead | will run on cpu
 $to-the-cpu: | falling back to the cpu | using cpu | running on cpu | defaulting to cpu | cpu only mode
+$to-the-cpu: | falling back to software | fall back to software | using software rendering
+$to-the-cpu: | using the cpu | running on the cpu
 
 [app:no-gpu] setup hint probe no-gpu
 text: no compatible gpus were discovered | no gpu detected | all detected amdgpus are skipped | no usable gpu found
@@ -46,6 +48,11 @@ text: failure during llama-server gpu discovery | failed to initialize cuda | fa
 text: inference compute & library=cpu
 text: kernel driver does not appear to be running
 text: $to-the-cpu & gpu | gpus | cuda | rocm | xpu | vulkan | opencl & no | not | failed | unavailable | unable & !operator | op | aten
+text: is not in available provider names | failed to create cudaexecutionprovider | failed to create rocmexecutionprovider
+text: compiled without gpu support | not compiled with gpu offload support | no gpu available | no devices found/left
+text: the nvidia driver was not detected
+text: userwarning cuda initialization | skipping registering gpu devices | gpu acceleration disabled no
+text: but cuda is not available & disabling
 means: The program found no GPU that it can use, and goes on with the CPU.
 next: $find-card
 
@@ -58,9 +65,11 @@ text: failed to get device context 800
 text: cuda setup failed despite | cuda_home environment variable is not set | 0 active drivers
 text: nvidia-container-cli & initialization error | mount error | device error
 text: OPTIX_ERROR_UNSUPPORTED_ABI_VERSION | OPTIX_ERROR_LIBRARY_NOT_FOUND | your gpu is not supported
-text: driver does not support the required nvenc api version | no nvenc capable devices found
 text: found no cycles device | no compatible gpus found for cycles
 text: unknown backend | unknown platform & runtimeerror & cuda | rocm | gpu | sycl
+text: is not registered in the openvino runtime | no registered platform called | context was not initialized for
+text: cuda driver library cannot be found | your setup doesn't support bf16 | no images found compatible with
+text: is_available should be true but is false | only 0 devices available
 means: The program needs a GPU, and finds none that it can use.
 next: $find-card Check too that this build of the program is for the card.
 
@@ -80,6 +89,7 @@ text: could not load dynamic library & libcudart* | cudart64* | libnvinfer*
 text: unable to initialize backend & !runtimeerror & could not find registered platform | has no attribute | libtpu* | tpu
 text: failed to load image python extension | falling back to gpu
 text: amdgpu version file missing | no compatible amdgpu devices detected
+text: caught exception & memory monitor disabled
 means: The program looked for a part that it can do without.
 
 [app:recovered] none harmless no-gpu silences
@@ -108,7 +118,8 @@ text: created device | created tensorflow device & device:gpu
 text: initialized amdgpu | initialized i915 | initialized xe | initialized nvidia-drm | initialized nouveau
 text: hipew initialization succeeded | cuew initialization succeeded | opencl is available and enabled
 text: va_opendriver returns 0
-text: actual swap chain properties | actual swapchain properties | application startup complete
+text: actual swap chain properties | actual swapchain properties
+text: startup complete | found h.264 encoder | found hevc encoder | opencl api opencl | vulkan instance version
 
 [app:got-over] none harmless
 means: The log goes on after it, so it seems not to have stopped the program.

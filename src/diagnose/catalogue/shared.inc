@@ -11,6 +11,7 @@ $advice-words: if you | in case | to avoid oom | to prevent | may cause | might 
 $advice-words: | if out of memory
 $device-memory: gpu | vram | device memory | video memory | cuda | rocm | vulkan | sycl | xpu | on device
 $not-loaded: cannot open shared object | could not be found | not found | could not load | cannot be loaded
+$not-loaded: | could not find module | cannot be found | loadlibrary failed | unable to load
 $gpu-modules: amdgpu | radeon | i915 | xe | nouveau | nvidia | nvidia_uvm | nvidia_drm | nvidia_modeset
 
 # Advice in each vendor's terms. Without a vendor it holds for any card.
@@ -136,12 +137,15 @@ text: aer | pcie bus error & e1000e | ixgbe | xhci* | alx | mt79* | ahci
 
 [sign:source-code] none sign
 text: ^if | ^elif | ^else if | ^except | ^catch | ^case | ^raise | ^throw | ^return | ^define | ^def | ^grep
-text: ^import | ^assert | ^expect_eq | ^expect_throw | ^likely culprit | ^the cuda context of | ^with pytest | ^with self | ^self assert*
-text: ^run | ^ok | ^passed | ^skipped
+text: ^import | ^assert & !failed | failure
+text: ^expect_eq | ^expect_throw | ^likely culprit | ^the cuda context of | ^with pytest | ^with self | ^self assert*
+text: ^run & !failed | error
+text: ^ok | ^passed | ^skipped
 text: passed | xfail* | skipped | ok & test* & !failed | error:
 
 [sign:build] none sign
-text: make | gmake | ninja
+text: ^make | ^gmake | ^ninja & !make sure
+text: make | gmake & makefile | cmakefiles | build.make
 
 # Lines whose meaning is in their numbers.
 
@@ -170,6 +174,7 @@ text: err & cuinit | cudaget* | cudaset* | cudamem* | cudadriver* | cudevice* | 
 text: cudart init failure | nvcuda init failure | cuda driver library init failure | cuda driver library failed to get device context
 text: returned | failed with | failed & hipinit | hipget* | hipset* | hipmalloc* | hipmemcpy* | hipdevice* | hipstream*
 text: err_no | code & cuda error | cuda failure | cuda driver error
+text: with error | error code | with code | with status & cuda | hip & initializ* | initialis* | init
 
 [sign:old-cuda-number] none sign
 text: error & thcudacheck

@@ -242,29 +242,37 @@ Writer writer_of(std::string_view line) {
   return cursor.peek() == '.' && cursor.peek(7) == ']' ? Writer::kernel : Writer::unnamed;
 }
 
+bool is_no_hosts_name(std::string_view line, const Match& word) {
+  const char after = letter_at(line, word.end);
+  const bool is_joined = letter_at(line, word.begin - 1) == '-' || after == '-' ||
+                         (is_digit(after) && is_digit(letter_at(line, word.end + 1)));
+  return !(is_joined && line.substr(word.begin, word.end - word.begin) == "gpu") &&
+         !is_syslogs_host(line, word);
+}
+
 bool speaks_of_a_gpu(std::string_view line, const Match& word) {
   const char before = letter_at(line, word.begin - 1);
   const char after = letter_at(line, word.end);
-  const char next = letter_at(line, word.end + 1);
-  const bool is_gpu = line.substr(word.begin, word.end - word.begin) == "gpu";
-  if (is_gpu && (before == '-' || after == '-' || (is_digit(after) && is_digit(next)))) return false;
   if (before == '=' || after == '=' || (before == '.' && is_letter(letter_at(line, word.begin - 2))) ||
-      (after == '.' && is_letter(next)))
+      (after == '.' && is_letter(letter_at(line, word.end + 1))))
     return false;
-  return !is_in_a_path(line, word) && !is_syslogs_host(line, word);
+  return !is_in_a_path(line, word) && is_no_hosts_name(line, word);
 }
 
 bool speaks_of_a_failure(std::string_view line, const Match& word) {
   const std::string_view before = line.substr(0, word.begin);
-  for (const std::string_view denial : {" 0 ", "(0 ", "no ", "without ", "_", "-"}) {
+  for (const std::string_view denial : {" 0 ", "(0 ", " 0 tests ", "no ", "without ", "_", "-"}) {
     if (before.ends_with(denial) && !before.ends_with("errno ")) return false;
   }
   const char after = letter_at(line, word.end);
-  if (before == "0 " || (after == '(' && !line.substr(word.end).starts_with("():")) ||
-      (after == '.' && is_letter(letter_at(line, word.end + 1))) || is_in_a_path(line, word))
+  const char next = letter_at(line, word.end + 1);
+  const bool is_a_call = after == '(' && !line.substr(word.end).starts_with("():") && next != '-' &&
+                         (!is_digit(next) || next == '0');
+  if (before == "0 " || is_a_call || (after == '.' && is_letter(next)) || is_in_a_path(line, word))
     return false;
 
   Cursor cursor{line.substr(0, word.end + word_reach), word.end};
+  cursor.take(" tests");
   cursor.skip(" :=\"'");
   const bool is_zero = cursor.peek() == '0' && !is_alphanumeric(cursor.peek(1)) && cursor.peek(1) != ':';
   if (cursor.digits(9)) {

@@ -59,8 +59,8 @@ Explanation LogReader::answer() {
     const Entry& also = *meanings[other].entry;
     explanation.notes.push_back({.line = first_number_.by_feeds,
                                  .code = also.code,
-                                 .meaning = "The number may instead be this. " + also.meaning,
-                                 .next_step = also.next_step});
+                                 .meaning = "The number may instead be this. " + also.meaning(),
+                                 .next_step = also.next_step()});
   }
   return explanation;
 }

@@ -139,7 +139,7 @@ void Recogniser::read(std::string_view line, LineNumber number, std::span<const 
     name_cards();
   }
   const Landmarks& is = known();
-  const bool is_probing = has(is.probe) && !has(is.success);
+  const bool is_probing = (has(is.probe) || is_on_trial_) && !has(is.success);
   // A program probes for every vendor's card, whichever is there.
   const Vendor vendor = named_vendor();
   if (vendor != Vendor::unknown && !is_probing) evidence.vendors.insert(vendor);
@@ -232,6 +232,7 @@ void Recogniser::read_phrases() {
   faults_.clear();
   for (const Match& match : matches_) {
     if (match.entry->weight == Weight::sign && match.entry != &is.connection) continue;
+    if (is_supposed(match)) continue;
     const auto same = std::ranges::find_if(faults_, [&](const Match& other) {
       return other.entry == match.entry && other.by_name == match.by_name;
     });

@@ -50,6 +50,7 @@ class Recogniser {
   void note_the_program();
   Grade grade() const;
   bool is_played_down(Grade line) const;
+  bool is_supposed(const Match& message) const;
   bool sounds_harmless() const;
   static std::optional<Excuse> excuse_for(Severity severity, bool is_about_a_gpu, bool is_kernels);
   void read_unlisted();
@@ -61,6 +62,10 @@ class Recogniser {
   std::vector<std::int64_t> last_read_ = std::vector<std::int64_t>(catalogue().size());
   std::vector<bool> is_noted_ = std::vector<bool>(catalogue().size());
   bool is_mining_ = false;
+  bool is_on_trial_ = false;
+  /// The last places at which an exception is one of loading a library, and one that Python ignores.
+  std::int64_t loading_until_ = -1;
+  std::int64_t ignored_until_ = -1;
   std::optional<std::int64_t> host_failure_;  ///< the place of the last
   /// Of the last line in which a program showed that it uses a GPU.
   struct {

@@ -14,6 +14,10 @@ constexpr std::int64_t lines_to_give_up = 300;
 constexpr std::int64_t lines_to_report = 30;
 /// The longest run of other modules' frames in a call trace.
 constexpr std::int64_t longest_gap_in_a_trace = 40;
+/// From a traceback's last frames to its exception, and from its heading.
+constexpr std::int64_t lines_to_raise = 5;
+constexpr std::int64_t longest_ignored_traceback = 40;
+constexpr std::size_t reach_of_a_supposition = 32;
 constexpr std::size_t reach_of_a_frame = 48;
 constexpr std::size_t long_phrase = 12;
 constexpr std::size_t most_traces = 256;
@@ -28,15 +32,24 @@ struct Marks {
   const Entry& denial = entry("sign:denial");
   const Entry& setback = entry("sign:setback");
   const Entry& error_word = entry("sign:error-word");
+  const Entry& exception_name = entry("sign:exception-name");
+  const Entry& import = entry("sign:import");
   const Entry& high_level = entry("sign:high-level");
+  const Entry& error_letter = entry("sign:error-letter");
   const Entry& error_report = entry("sign:error-report");
   const Entry& error_name = entry("sign:error-name");
   const Entry& fatal = entry("sign:fatal");
   const Entry& crash = entry("sign:crash");
   const Entry& warning = entry("sign:warning");
+  const Entry& warning_letter = entry("sign:warning-letter");
   const Entry& low_level = entry("sign:low-level");
   const Entry& recovery = entry("sign:recovery");
   const Entry& hedge = entry("sign:hedge");
+  const Entry& workaround = entry("sign:workaround");
+  const Entry& supposition = entry("sign:supposition");
+  const Entry& trial = entry("sign:trial");
+  const Entry& ignored_exception = entry("sign:ignored-exception");
+  const Entry& loading = entry("sign:loading");
   const Entry& noise = entry("sign:noise");
   const Entry& build = entry("sign:build");
   const Entry& success = entry("sign:success");
@@ -50,6 +63,7 @@ struct Marks {
   const Entry& unrecognised = entry("app:unrecognised");
   const Entry& crashed = entry("app:crashed");
   const Entry& gave_up = entry("app:gave-up");
+  const Entry& inferred_setup = entry("inferred:setup");
   const Entry& traceback = entry("app:traceback");
   const Entry& host_failure = entry("host:failure");
   const Entry& host_memory = entry("host:out-of-memory");
@@ -57,7 +71,7 @@ struct Marks {
   const std::pair<const Entry*, const Entry*> kinds[3] = {
       {&entry("sign:of-memory"), &entry("inferred:memory")},
       {&entry("sign:of-program"), &entry("inferred:program")},
-      {&entry("sign:of-setup"), &entry("inferred:setup")}};
+      {&entry("sign:of-setup"), &inferred_setup}};
 };
 
 const Marks& marks() {
@@ -73,9 +87,10 @@ bool is_a_frame_of(std::string_view line, const Match& module) {
 
 /// For `library.so(+0x2a10)`, `library.dll(0x7ff0) + 0x10` and `#3 0x7f00 in f () from library.so`.
 bool is_in_a_backtrace(std::string_view line, const Match& file) {
+  const std::string_view before = line.substr(0, file.begin);
   const std::string_view after = line.substr(file.end, reach_of_a_frame);
-  return after.find("+0x") != npos || after.find("+ 0x") != npos ||
-         line.substr(0, file.begin).find(") from /") != npos;
+  return after.find("+0x") != npos || after.find("+ 0x") != npos || before.find(") from /") != npos ||
+         before.find(") at ") != npos;
 }
 
 /// `loss: 0.3` and `4.1it/s`, but not `loss.backward()` or `it's`.
@@ -83,6 +98,14 @@ bool shows_progress(std::string_view line, const Match& word) {
   const std::size_t begin = word.begin - std::min<std::size_t>(word.begin, 2);
   return word.end - word.begin >= long_phrase ||
          std::ranges::any_of(line.substr(begin, word.end + 4 - begin), is_digit);
+}
+
+/// `[E]`, `|E|`, `[E:module` and `[E0304 `, but not a drive's letter.
+bool is_a_level(std::string_view line, const Match& word) {
+  const char before = letter_at(line, word.begin - 1);
+  Cursor after{line, word.end};
+  if (before != '[') return before == '|' && after.take("|");
+  return after.take("]") || (after.take(":") ? is_letter(after.peek()) : after.digits(4) && after.take(" "));
 }
 
 bool anywhere(std::string_view /*line*/, const Match& /*word*/) { return true; }
@@ -110,7 +133,10 @@ void Recogniser::note_the_program() {
     evidence.last_progress = number_.place;
     host_failure_.reset();
   }
-  if (!has(is.gpu_program) && !has(is.gpu_file) && find(is.gpu_word, speaks_of_a_gpu) == nullptr) return;
+  is_on_trial_ = has(is.trial) || (is_on_trial_ && !has(is.success));
+  if (has(is.loading)) loading_until_ = number_.place + lines_to_raise;
+  if (has(is.ignored_exception)) ignored_until_ = number_.place + longest_ignored_traceback;
+  if (!has(is.gpu_program) && !has(is.gpu_file) && find(is.gpu_word, is_no_hosts_name) == nullptr) return;
   const Writer who = writer();
   if (who == Writer::kernel || who == Writer::manager) return;
   gpu_writer_ = {who, number_.place};
@@ -124,8 +150,10 @@ Recogniser::Grade Recogniser::grade() const {
   if (const Match* word = find(is.system_file, is_in_a_backtrace)) return {Severity::crash, word};
   if (const Match* word = find(is.fatal, speaks_of_a_failure)) return {Severity::fatal, word};
   if (const Match* word = find(is.error_word, names_an_exception)) return {Severity::exception, word};
+  if (const Match* word = find(is.exception_name, names_an_exception)) return {Severity::exception, word};
   if (const Match* word = find(is.error_word, labels_an_error)) return {Severity::error, word};
   if (const Match* word = find(is.high_level, labels_an_error)) return {Severity::error, word};
+  if (const Match* word = find(is.error_letter, is_a_level)) return {Severity::error, word};
   if (const Match* word = find(is.error_report, speaks_of_a_failure)) return {Severity::error, word};
   if (const Match* word = find(is.error_name, is_one_word)) return {Severity::trouble, word};
   if (const Match* word = find(is.error_word, speaks_of_a_failure)) return {Severity::trouble, word};
@@ -136,20 +164,29 @@ Recogniser::Grade Recogniser::grade() const {
 bool Recogniser::is_played_down(Grade line) const {
   const Marks& is = marks();
   const auto precedes = [&](std::string_view, const Match& word) { return word.begin < line.word->begin; };
-  // An "if" in a later sentence begins advice, and leaves the failure a fact.
-  const auto governs = [&](std::string_view text, const Match& word) {
+  const auto is_in_its_sentence = [&](std::string_view text, const Match& word) {
     return word.begin < text.find('.', line.word->end);
   };
+  if (line.severity == Severity::crash) return false;
+  if (find(is.warning, precedes) != nullptr) return true;
   // A wrapper passes on its child's last words at any level.
-  if (line.severity == Severity::fatal) return find(is.warning, precedes) != nullptr;
-  return line.severity < Severity::crash &&
-         (find(is.low_level, precedes) != nullptr || (line.severity <= Severity::error && has(is.recovery)) ||
-          (line.severity < Severity::error && find(is.hedge, governs) != nullptr));
+  if (line.severity >= Severity::exception && !has(is.import)) return false;
+  return (find(is.warning_letter, is_a_level) != nullptr || find(is.low_level, precedes) != nullptr ||
+          (line.severity <= Severity::error && has(is.recovery)) ||
+          (line.severity < Severity::error &&
+           (find(is.hedge, precedes) != nullptr || find(is.workaround, is_in_its_sentence) != nullptr)));
+}
+
+bool Recogniser::is_supposed(const Match& message) const {
+  return find(marks().supposition, [&](std::string_view, const Match& words) {
+           return words.end <= message.begin && message.begin - words.end <= reach_of_a_supposition;
+         }) != nullptr;
 }
 
 bool Recogniser::sounds_harmless() const {
   const Marks& is = marks();
-  return (has(is.low_level) || has(is.recovery) || has(is.hedge)) && grade().severity < Severity::exception;
+  return (has(is.low_level) || has(is.recovery) || has(is.hedge) || has(is.workaround)) &&
+         grade().severity < Severity::exception;
 }
 
 /// The milder a line is, and the less it has to do with a GPU, the less it takes to show that the program
@@ -161,7 +198,7 @@ std::optional<Excuse> Recogniser::excuse_for(Severity severity, bool is_about_a_
     case Severity::fatal: return Excuse::none;
     case Severity::exception: return is_about_a_gpu ? Excuse::none : Excuse::many_lines;
     case Severity::error: return is_about_a_gpu ? Excuse::a_working_gpu : Excuse::some_lines;
-    case Severity::trouble: return is_about_a_gpu ? std::optional(Excuse::a_working_gpu) : std::nullopt;
+    case Severity::trouble: return is_about_a_gpu ? Excuse::a_working_gpu : Excuse::few_lines;
     case Severity::setback:
       return is_kernels ? Excuse::some_lines : is_about_a_gpu ? Excuse::many_lines : Excuse::few_lines;
     case Severity::denial: break;
@@ -178,15 +215,26 @@ void Recogniser::read_unlisted() {
   const auto is_vague = [&](const Message& message) {
     return message.entry == &is.host_failure || message.entry == &is.traceback;
   };
-  if (!std::ranges::all_of(messages_, is_vague) || has(is.noise) || has(is.build)) return;
+  if (!std::ranges::all_of(messages_, is_vague)) return;
+  if (number_.place <= ignored_until_ && grade().severity < Severity::crash) {
+    if (grade().severity >= Severity::exception && !has(is.ignored_exception)) ignored_until_ = -1;
+    return messages_.clear();
+  }
+  if (has(is.noise) || has(is.build)) return;
   const Grade line = grade();
   if (line.word == nullptr) return;
 
   const bool is_about_a_gpu = has(is.gpu_file) || find(is.error_name, is_one_word) != nullptr ||
                               find(is.gpu_word, speaks_of_a_gpu) != nullptr;
   const bool is_a_crash = line.severity == Severity::crash;
+  // In a sentence about something else, an "error" with no other mark is as often a measurement.
+  const bool is_bare = line.severity == Severity::trouble && !has(is.setback) && !has(is.denial) &&
+                       lower_.compare(line.word->begin, 5, "error") == 0;
+  if (is_bare && !is_about_a_gpu) return;
   const Writer who = writer();
-  const std::optional<Excuse> excuse = excuse_for(line.severity, is_about_a_gpu, who == Writer::kernel);
+  const bool is_an_import = line.severity == Severity::exception && has(is.import);
+  const std::optional<Excuse> excuse =
+      is_an_import ? Excuse::many_lines : excuse_for(line.severity, is_about_a_gpu, who == Writer::kernel);
   if (!excuse) return;
   if (is_played_down(line)) {
     if (is_about_a_gpu && messages_.empty() && line.severity > Severity::denial)
@@ -198,6 +246,8 @@ void Recogniser::read_unlisted() {
     return;
 
   const Entry* fault = is_a_crash ? &is.crashed : is_about_a_gpu ? &is.unrecognised : &is.gave_up;
+  if (line.severity >= Severity::exception && !is_a_crash && number_.place <= loading_until_)
+    fault = &is.inferred_setup;
   const auto* const kind = std::ranges::find_if(is.kinds, [&](const auto& one) { return has(*one.first); });
   if (kind != std::end(is.kinds) && !is_a_crash) fault = kind->second;
   failure_at_ = line.word->begin;

@@ -46,13 +46,13 @@ Result unanswered(std::string name, int status) {
   if (status == read_status::absent || status == nvml_status::not_supported)
     return {std::move(name), Status::not_checked, "not supported here"};
   const Entry& known = entry("nvml", status);
-  std::string detail = fmt::format("NVML error {}: {}", status, known.meaning);
+  std::string detail = fmt::format("NVML error {}: {}", status, known.meaning());
   if (known.culprit == Culprit::hardware)
     return problem(std::move(name), Status::fail, std::move(detail), known);
   if (known.culprit == Culprit::undetermined)
     return problem(std::move(name), Status::warning, std::move(detail), known);
   return {std::move(name), Status::not_checked, std::move(detail),
-          known.culprit == Culprit::setup ? known.next_step : ""};
+          known.culprit == Culprit::setup ? known.next_step() : ""};
 }
 
 class Assessor {

@@ -60,7 +60,7 @@ Result assess_nvml(const History& history) {
   if (history.status == nvml_status::library_not_found)
     return {"NVML", Status::not_checked,
             "libnvidia-ml.so.1 is not installed, so no NVIDIA card's health is known"};
-  return problem("NVML", Status::fail, fmt::format("error {}: {}", history.status, known.meaning), known);
+  return problem("NVML", Status::fail, fmt::format("error {}: {}", history.status, known.meaning()), known);
 }
 
 }  // namespace offhand::diagnose

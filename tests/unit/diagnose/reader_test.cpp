@@ -14,8 +14,8 @@ TEST(Catalogue, EachEntryIsWholeAndListedOnce) {
   std::set<std::string> codes;
   for (const Entry& listed : catalogue()) {
     EXPECT_TRUE(codes.insert(listed.code).second) << listed.code;
-    EXPECT_EQ(listed.meaning.empty(), listed.family() == "sign") << listed.code;
-    EXPECT_EQ(listed.next_step.empty(), listed.culprit == Culprit::none) << listed.code;
+    EXPECT_EQ(listed.meaning().empty(), listed.family() == "sign") << listed.code;
+    EXPECT_EQ(listed.next_step().empty(), listed.culprit == Culprit::none) << listed.code;
   }
 }
 
