@@ -31,6 +31,7 @@ $gpu: | dml | dri2 | dri3 | amdgpu_device*
 $error: *error | *exception | fault | hang | hung | crash | crashed | aborted | aborting | wedged | lockup | unrecoverable
 $error: | not responding | stopped responding | corrupted | corruption | got stuck | deadlocked
 $error: | probably locked | locked up | is stuck
+$error: | fatal | panicked
 $setback: failed | failure | fails | fail | timed out | unable to | could not | couldn't | cannot | can't | can not | ^killed
 $setback: | unknown symbol | undefined symbol | undefined reference | gave up | giving up | err
 $setback: | crashes | died | terminated abnormally | wasn't able | was not able | not able to | failing | unsuccessful | rejected | refused
@@ -45,9 +46,9 @@ $denial: | incompatibility | missing op
 $fatal: fatal | panic | panicked | runtimeerror | xlaruntimeerror | jaxruntimeerror | assertionerror | internalerror | what
 $failure: $error | $setback | $denial | invalid | illegal | $fatal | vk_error* | dxgi_error* | exit code | exit status | assertion | critical
 $failure: | *failed
-$host-error: filenotfounderror | modulenotfounderror | permissionerror | connectionerror | httperror | syntaxerror | nameerror
+$host-error: filenotfounderror | permissionerror | connectionerror | httperror | syntaxerror | nameerror
 $host-error: | jsondecodeerror | unicodedecodeerror | unicodeencodeerror | zerodivisionerror | keyboardinterrupt | safetensorerror
-$host-error: | unpicklingerror | connectionrefusederror | connectionreseterror | sslerror | gatedrepoerror | importerror no module named
+$host-error: | unpicklingerror | connectionrefusederror | connectionreseterror | sslerror | gatedrepoerror
 $ending: exiting | quitting | cannot continue | unable to continue
 $drm: drm | amdgpu | radeon | i915 | xe | nouveau | nvidia | nvrm
 
@@ -97,6 +98,9 @@ text: cu | cuh & assertion | error | failed
 text: libc.so | libpthread* | libstdc++* | libggml* | libllama* | ntdll.dll | kernelbase.dll
 text: dll | so & 0x*
 
+[sign:frame] none sign
+text: 0x0* & in
+
 # For a log with no timestamps.
 [sign:kernel-line] none sign
 text: ^amdgpu | ^i915 | ^xe | ^nouveau | ^nvidia | ^nvrm | ^drm | ^kfd | ^drmn0 | ^acpi | ^usb | ^pci | ^pcieport | ^bluetooth
@@ -145,11 +149,15 @@ text: loss is nan | nan loss | nan detected | nans was produced
 text: importerror | modulenotfounderror | cannot import | import failed
 
 [sign:fatal] none sign
-text: fatal | panic | panicked | assertionerror | runtimeerror | xlaruntimeerror | jaxruntimeerror | internalerror & !non-fatal | not fatal
-text: ^what | terminate called | acceleratorerror | enginedeaderror | distbackenderror | childfailederror | notimplementederror | died unexpectedly
+text: fatal error | fatal signal | kernel panic | panicked at | assertionerror | runtimeerror | xlaruntimeerror | jaxruntimeerror | internalerror & !non-fatal | not fatal
+text: terminate called | acceleratorerror | enginedeaderror | distbackenderror | childfailederror | notimplementederror | died unexpectedly
 text: runner process has terminated | runner has unexpectedly stopped | llama runner terminated | error loading model
 text: fatalerror | calledprocesserror | exception in thread | kernel crashed while | kernel appears to have died | mpi_abort was invoked
 text: restarting kernel | kernel restarting | kernel died
+
+# Only as a heading, since a language model's output has these words too.
+[sign:fatal-heading] none sign
+text: fatal | panic | panicked | what & !non-fatal | not fatal
 
 [sign:crash] none sign
 text: segmentation fault | segfault | core dumped | dumped core | code=dumped | sigsegv | sigabrt | sigbus | sigill | sigfpe
@@ -219,6 +227,7 @@ text: it_s | s_it | tokens/s | tokens per second | 200 ok | ^epoch | ^step | ^it
 text: listening on | running on http | running on local url | runner started in | model is loaded | to see the gui go & !$error | $setback
 text: configuring done | generating done | build files have been written | 100% tests passed | result = pass | end of rocm smi log
 text: using gpu | found gpu | selected gpu | using cuda0 backend | using vulkan0 backend | using rocm0 backend | using sycl0 backend & !$error | $setback
+text: module for custom nodes | import times for custom nodes
 
 # What a failure's wording suggests.
 
@@ -246,7 +255,7 @@ text: cpp_extension.py | runtime/build.py | xla_bridge.py | _cuda_getdevicecount
 
 [sign:of-setup] none sign
 text: $denial | undefined symbol | unknown symbol | undefined reference | symbol lookup | dll load | shared object & !not enough | insufficient
-text: no module named | importerror | winerror 126 | winerror 127 | notimplementederror | unimplemented | not officially supported
+text: no module named | importerror | modulenotfounderror | winerror 126 | winerror 127 | notimplementederror | unimplemented | not officially supported
 text: locate | find & $setback
 text: has no attribute & module | _opnamespace
 text: version & requires | required | match | older | newer | expected | minimum | at least | upgrade

@@ -208,7 +208,11 @@ bool is_one_word(std::string_view line, const Match& word) {
 
 bool names_an_exception(std::string_view line, const Match& word) {
   const bool is_a_name = is_letter(letter_at(line, word.begin - 1)) || line[word.end - 1] == 'n';
-  return is_a_name && line.substr(word.end).starts_with(": ") && letter_at(line, word.begin - 1) != '_';
+  Cursor after{line.substr(0, word.end + word_reach), word.end};
+  const bool has_a_message = after.take(": ");
+  // IPython heads a traceback with the name.
+  after.skip(" ");
+  return is_a_name && (has_a_message || after.take("traceback")) && letter_at(line, word.begin - 1) != '_';
 }
 
 bool labels_an_error(std::string_view line, const Match& word) {
@@ -241,6 +245,8 @@ Writer writer_of(std::string_view line) {
   cursor.skip(" +0123456789");
   return cursor.peek() == '.' && cursor.peek(7) == ']' ? Writer::kernel : Writer::unnamed;
 }
+
+bool is_outside_paths(std::string_view line, const Match& word) { return !is_in_a_path(line, word); }
 
 bool is_no_hosts_name(std::string_view line, const Match& word) {
   const char after = letter_at(line, word.end);

@@ -58,6 +58,9 @@ std::optional<int> read_code(std::string_view line, std::size_t at);
 /// Whether the number from `begin` to `end` is a temperature.
 bool is_temperature(std::string_view line, std::size_t begin, std::size_t end);
 
+/// Not `/usr/src/debug/`.
+bool is_outside_paths(std::string_view line, const Match& word);
+
 /// Not `gpu-07`, nor the host of a line of syslog.
 bool is_no_hosts_name(std::string_view line, const Match& word);
 

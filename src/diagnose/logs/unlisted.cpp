@@ -19,6 +19,7 @@ constexpr std::int64_t lines_to_raise = 5;
 constexpr std::int64_t longest_ignored_traceback = 40;
 constexpr std::size_t reach_of_a_supposition = 32;
 constexpr std::size_t reach_of_a_frame = 48;
+constexpr std::size_t longest_frame_number = 8;
 constexpr std::size_t long_phrase = 12;
 constexpr std::size_t most_traces = 256;
 constexpr std::size_t most_writers = 256;
@@ -27,6 +28,7 @@ struct Marks {
   const Entry& gpu_word = entry("sign:gpu-word");
   const Entry& gpu_file = entry("sign:gpu-file");
   const Entry& system_file = entry("sign:system-file");
+  const Entry& frame = entry("sign:frame");
   const Entry& gpu_program = entry("sign:gpu-program");
   const Entry& kernel_line = entry("sign:kernel-line");
   const Entry& denial = entry("sign:denial");
@@ -39,6 +41,7 @@ struct Marks {
   const Entry& error_report = entry("sign:error-report");
   const Entry& error_name = entry("sign:error-name");
   const Entry& fatal = entry("sign:fatal");
+  const Entry& fatal_heading = entry("sign:fatal-heading");
   const Entry& crash = entry("sign:crash");
   const Entry& warning = entry("sign:warning");
   const Entry& warning_letter = entry("sign:warning-letter");
@@ -93,6 +96,14 @@ bool is_in_a_backtrace(std::string_view line, const Match& file) {
          before.find(") at ") != npos;
 }
 
+/// The address in a debugger's `#3  0x00007f00 in f ()`.
+bool starts_a_frame(std::string_view line, const Match& address) {
+  const std::size_t begin = address.begin - std::min(address.begin, longest_frame_number);
+  const std::string_view before = line.substr(begin, address.begin - begin);
+  const std::size_t mark = before.find_last_not_of("0123456789 ");
+  return letter_at(before, mark) == '#' && is_digit(letter_at(before, mark + 1));
+}
+
 /// `loss: 0.3` and `4.1it/s`, but not `loss.backward()` or `it's`.
 bool shows_progress(std::string_view line, const Match& word) {
   const std::size_t begin = word.begin - std::min<std::size_t>(word.begin, 2);
@@ -106,6 +117,11 @@ bool is_a_level(std::string_view line, const Match& word) {
   Cursor after{line, word.end};
   if (before != '[') return before == '|' && after.take("|");
   return after.take("]") || (after.take(":") ? is_letter(after.peek()) : after.digits(4) && after.take(" "));
+}
+
+/// `what():`, and `fatal` as a level.
+bool is_a_heading(std::string_view line, const Match& word) {
+  return line[word.begin] == 'w' ? line.substr(word.end).starts_with("():") : labels_an_error(line, word);
 }
 
 bool anywhere(std::string_view /*line*/, const Match& /*word*/) { return true; }
@@ -148,7 +164,9 @@ Recogniser::Grade Recogniser::grade() const {
   if (const Match* word = find(is.crash, anywhere)) return {Severity::crash, word};
   if (const Match* word = find(is.gpu_file, is_in_a_backtrace)) return {Severity::crash, word};
   if (const Match* word = find(is.system_file, is_in_a_backtrace)) return {Severity::crash, word};
+  if (const Match* word = find(is.frame, starts_a_frame)) return {Severity::crash, word};
   if (const Match* word = find(is.fatal, speaks_of_a_failure)) return {Severity::fatal, word};
+  if (const Match* word = find(is.fatal_heading, is_a_heading)) return {Severity::fatal, word};
   if (const Match* word = find(is.error_word, names_an_exception)) return {Severity::exception, word};
   if (const Match* word = find(is.exception_name, names_an_exception)) return {Severity::exception, word};
   if (const Match* word = find(is.error_word, labels_an_error)) return {Severity::error, word};
@@ -163,7 +181,9 @@ Recogniser::Grade Recogniser::grade() const {
 
 bool Recogniser::is_played_down(Grade line) const {
   const Marks& is = marks();
-  const auto precedes = [&](std::string_view, const Match& word) { return word.begin < line.word->begin; };
+  const auto precedes = [&](std::string_view text, const Match& word) {
+    return word.begin < line.word->begin && is_outside_paths(text, word);
+  };
   const auto is_in_its_sentence = [&](std::string_view text, const Match& word) {
     return word.begin < text.find('.', line.word->end);
   };
@@ -185,7 +205,8 @@ bool Recogniser::is_supposed(const Match& message) const {
 
 bool Recogniser::sounds_harmless() const {
   const Marks& is = marks();
-  return (has(is.low_level) || has(is.recovery) || has(is.hedge) || has(is.workaround)) &&
+  return (find(is.low_level, is_outside_paths) != nullptr || has(is.recovery) || has(is.hedge) ||
+          has(is.workaround)) &&
          grade().severity < Severity::exception;
 }
 
