@@ -63,7 +63,7 @@ text: libamdhip* | libhsa* | libhip* | libroc* | librccl* | libmiopen* | libamd_
 text: libze_* | libigdrcl* | libigc* | libsycl* | libur_* | libmkl_sycl* | iris_dri | ihd_drv* | libvulkan* | libopencl*
 text: libtorch_cuda* | libtorch_hip* | libtorch_xpu* | torch_cuda | torch_hip | torch_xpu | c10_cuda | c10_hip | c10_xpu
 text: nvoglv* | nvcuda* | nvwgf2um* | amdhip64* | atio6axx | amdvlk* | amdxc64 | igxelpicd* | igvk64 | ze_loader | ze_intel*
-text: dev/dri | dev/kfd | dev/nvidia* | nvidia-modeset
+text: dev/dri | dev/kfd | dev/nvidia* | dev/nvhost* | dev/nvmap | nvidia-modeset
 text: nvd3dum* | nvgpucomp* | nvrtc64* | nvoptix* | nvencodeapi* | cublas64* | cublaslt64* | cudnn64* | cudart64* | libnvinfer* | libglx_* | libegl_* | libnvcuvid*
 text: amdxx* | atidxx* | atiumd* | aticfx* | atioglxx | amdocl* | amdxn* | amfrt* | amd_comgr* | rocblas.dll | hipblas.dll | libamdocl* | libmigraphx*
 text: ig7icd* | ig75icd* | ig8icd* | ig9icd* | ig11icd* | igd10* | igd12* | igdumd* | igc64 | igdrcl* | libigdgmm* | libmfx* | libvpl* | i965_d* | crocus_dri
@@ -143,6 +143,7 @@ text: unexpected failures | failing tests | failed tests | tests failed | test f
 text: caught exception | exception thrown | exception caught | thrown in the test body | exception with description | threw an exception | exception occurred
 text: verification failed | validation failed | result = fail | test fail & !module | signature
 text: loss is nan | nan loss | nan detected | nans was produced
+text: invalid read of size | invalid write of size | is not subscriptable | is not callable | is not iterable
 
 # Programs try imports that they can do without.
 [sign:import] none sign
@@ -234,19 +235,21 @@ text: module for custom nodes | import times for custom nodes
 [sign:of-memory] none sign
 text: out of memory | oom | *outofmemory* | out_of_memory | enomem | resource_exhausted | bad_alloc | memory exhausted
 text: not enough | insufficient | exceeds | exceeded | too large | no available | not fit & memory | vram & !shared memory
-text: allocate | allocating | allocation | *alloc | alloc_* & $setback & !queue | irq | id | vector
+text: allocate | allocating | allocation | *alloc | alloc_* & $setback & !queue | irq | id | vector | static tls
 text: *outofmem* | memoryerror | memory limit exceeded | pool size exceeded & !shared memory | handles | file
 text: not enough | insufficient | no free | low on & device memory | allocatable | gpu ram | heap
-text: failed to process the buffer list -12 | cannot allocate memory | failed to allocate nvkms memory
+text: failed to process the buffer list -12 | cannot allocate memory | failed to allocate nvkms memory & !static tls
 text: requires more gpu memory | requires more vram | more memory than
 
 [sign:of-program] none sign
-text: out of bounds | out of range | illegal address | illegal memory | illegal access | invalid address | misaligned
+text: out of bounds | out of range | index out of & !failed to load | failed to import
+text: illegal address | illegal memory | illegal access | invalid address | misaligned | invalid read of size | invalid write of size
 text: on the same device | should be the same | same dtype | but found at least two devices | expected scalar type
 text: same device | different devices | device type for | must be a cuda | must be on | must be contiguous | expected a cuda | expected device | cpu tensor | cpu tensors
 text: dtype | data type | scalar type & expected | must | only support* | mismatch* | but got | but found & !compute capability | platform | architecture
 text: shape | shapes | dimension | dimensions | stride | strides & expected | must | mismatch* | invalid | incompatible
-text: validation error | indexerror | implicit conversion to | index out of | null pointer | nullptr dereference | use after free & !kernel null
+text: validation error & !surface
+text: indexerror | implicit conversion to | null pointer | nullptr dereference | use after free & !kernel null
 
 # A frame that loads a library, starts a runtime or builds an extension. An exception just below it is the setup's.
 [sign:loading] none sign
@@ -260,7 +263,7 @@ text: locate | find & $setback
 text: has no attribute & module | _opnamespace
 text: version & requires | required | match | older | newer | expected | minimum | at least | upgrade
 text: only supported | only supports | is required | requires & $gpu & !requires more
-text: load | loading | open | find | locate | detect | import | initialize | initialise | initializing | initialization | init & $gpu & $setback | error
+text: load | loading | open | opening | probe with driver | probe of | find | locate | detect | import | initialize | initialise | initializing | initialization | init & $gpu & $setback | error
 text: create | creating & $gpu & $setback | error & device | context | instance | adapter
 text: compile | compiling | compilation | build | link & $gpu | kernel & $setback | error
 text: found | detected | available & no & $gpu
@@ -276,6 +279,9 @@ text: eglinitialize | glfwinit | glewinit | gladload* | x_glxcreate* | glxcreate
 text: no gpu | no gpus | no accelerator | no cuda | no xpu | no opencl | no vulkan | no images found
 text: compiled against | built against | linked against | device string | clgetdeviceids | clgetplatformids | amdgpu_device_initialize | error building extension
 text: create & dri2 | dri3 | screen & $setback
+text: static tls
+text: open | opening & dev/nv* | dev/dri | dev/kfd & $setback
+text: failed to build program | no valid engine | no execution plans
 
 # Healthy machines print these. They are about displays, sound, sensors, options and source code.
 [sign:noise] none sign

@@ -70,6 +70,7 @@ next: Run it on the CPU, to see whether the GPU has a part in it. $xids
 [app:traceback] undetermined follow-on quoted no-gpu
 text: traceback most recent call last
 text: ^file & line & py
+text: py line & file & in
 means: A program that can use a GPU raised an exception, and the log ends before it says which.
 next: Explain the whole log.
 

@@ -8,6 +8,7 @@ text: vainitialize & va_status_error*
 text: no device available for decoder | driver_drv_video init failed | no nvenc capable devices found | no capable devices found
 text: driver does not support the required nvenc api version | minimum required nvidia driver for nvenc
 text: amfrt64.dll | libamfrt64* | libnvidia-encode* | libnvcuvid* | nvencodeapi64* & failed to open | cannot load
+text: failed to load plugin & libgstnv* | libgstva* | libgstmsdk* | libgstqsv*
 means: The program could not load the card's video driver, or open the card.
 next: Install or update the video driver; `vainfo` shows whether VA-API works. The user needs the render group, and a
 next: container needs access to the card and its video libraries.

@@ -184,7 +184,7 @@ std::optional<XidReport> read_xid(std::string_view line, std::size_t at) {
 
 std::optional<int> read_code(std::string_view line, std::size_t at) {
   Cursor cursor{line.substr(0, at + 48), at};
-  cursor.skip_filler({"error", "code", "status", "with", "number", "- "});
+  cursor.skip_filler({"error", "code", "status", "with", "number", "- ", "!"});
   return cursor.whole_number(3);
 }
 
