@@ -115,25 +115,20 @@ class Slab {
     for (int first = 0; first < patch_count(); first += threads_) patches_.push_back(patch_at(first));
   }
 
-  /// Starts to load the slab at `start`. Only a partial one may start below 0, where it holds zeros.
-  void fetch(Value start, bool is_partial) const {
-    const Value onward = start * writer_.stride(role_, role_ == Product::right);
-    const Elements& elements = writer_.elements(role_);
+  /// Starts to load the first slab. It may start below 0, where it holds zeros.
+  void fetch_first(Value start) const {
     for (const Patch& patch : patches_) {
-      const auto load = [&] {
-        for (int access = 0; access < std::ssize(patch.offsets); ++access) {
-          move_neighbours(ir::Code::load_vector, elements, patch.offsets[access] + onward, patch.fetched,
-                          patch.line.like(access * width_), width_);
-        }
-      };
-      if (!is_partial) {
-        load();
-        continue;
-      }
       writer_.unroll(run * levels_,
-                     [&](Value slot) { patch.fetched.store(slot, writer_.zero(elements.dtype)); });
-      writer_.when(start + patch.level.to(DType::int64) >= 0, load);
+                     [&](Value slot) { patch.fetched.store(slot, writer_.zero(patch.fetched.dtype)); });
+      writer_.when(start + patch.level.to(DType::int64) >= 0, [&] { load(patch, start); });
     }
+  }
+
+  /// With `is_clamped`, a slab past the end is level 0 again.
+  void fetch(Value start, bool is_clamped) const {
+    for (const Patch& patch : patches_)
+      load(patch,
+           is_clamped ? select(start < writer_.depth, start, 0 - patch.level.to(DType::int64)) : start);
   }
 
   void publish(Value stage) const {
@@ -170,6 +165,14 @@ class Slab {
     std::vector<Value> offsets;  ///< of each access, in the slab that starts at 0
     Elements fetched;            ///< line by line, as the operand holds them
   };
+
+  void load(const Patch& patch, Value start) const {
+    const Value onward = start * writer_.stride(role_, role_ == Product::right);
+    for (int access = 0; access < std::ssize(patch.offsets); ++access) {
+      move_neighbours(ir::Code::load_vector, writer_.elements(role_), patch.offsets[access] + onward,
+                      patch.fetched, patch.line.like(access * width_), width_);
+    }
+  }
 
   int patch_count() const { return lines_ / run * (depth_ / levels_); }
 
@@ -319,15 +322,19 @@ void lower_matmul(Context& context, const Group& group) {
   const int at_once = !is_smallest(tiling) ? levels : is_complex(writer.working) ? 1 : run;
   const Value slice = product.is_sliced ? writer.thread_index() / (writer.kernel().threads / tiling.slices)
                                         : writer.literal(DType::uint32, 0);
+  // NVIDIA's compiler moves loads in a branch behind the arithmetic that is to hide them. With many sums that
+  // saves it from spilling, and other blocks hide the loads.
+  const bool has_few_sums = tiling.rows * tiling.columns * tiling.slices <= 32 * writer.kernel().threads;
   const Value first = writer.argument(DType::int64, (product.depth - 1) % tiling.depth + 1 - tiling.depth);
-  for (const Slab* slab : {&left, &right}) slab->fetch(first, true);
+  for (const Slab* slab : {&left, &right}) slab->fetch_first(first);
   writer.loop(first, writer.depth, tiling.depth, [&](Value start) {
     publish();
     // The next slab is on its way while this one is multiplied.
     const Value next = start + tiling.depth;
-    writer.when(next < writer.depth, [&] {
-      for (const Slab* slab : {&left, &right}) slab->fetch(next, false);
-    });
+    const auto fetch = [&] {
+      for (const Slab* slab : {&left, &right}) slab->fetch(next, has_few_sums);
+    };
+    has_few_sums ? fetch() : writer.when(next < writer.depth, fetch);
     const Value stage = current.get();
     const auto add_levels = [&](Value top) {
       writer.unroll(at_once,
