@@ -25,6 +25,7 @@ from ._base import (
     as_placement,
     namespace,
 )
+from ._core import operations as _bound
 from ._dtypes import as_dtype
 from ._ecosystem import aliasing
 from ._errors import Error, ShapeError
@@ -324,10 +325,11 @@ class Array(_core.ArrayBase):
         if position:
             where = _one_or_all(position)
             return (self[where] if isinstance(where, tuple) else self.ravel()[where]).item()
-        if (item := getattr(self, "_item_of", None)) is not None:
-            return item[0].host.item(item[1])
-        if (answer := _items.known_answer(self)) is not None:
-            return answer
+        if _core.may_be_known(self):  # Asking for an unset slot takes longer than the read.
+            if (item := getattr(self, "_item_of", None)) is not None:
+                return item[0].host.item(item[1])
+            if (answer := _items.known_answer(self)) is not None:
+                return answer
         bits = _core.item_bytes(self)
         if self.dtype.name == "bfloat16":
             return struct.unpack("<f", b"\0\0" + bits)[0]
@@ -441,7 +443,7 @@ class Array(_core.ArrayBase):
         return bool((self == x).any())
 
     def __matmul__(self, other: ArrayLike, /) -> Array:
-        return _operations.matmul(self, other)
+        return _bound.matmul(self, other)  # type: ignore[no-any-return]
 
     def __rmatmul__(self, other: ArrayLike, /) -> Array:
         return _operations.matmul(other, self)

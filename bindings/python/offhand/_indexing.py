@@ -6,7 +6,7 @@ A bad index in a device array raises IndexError from the first read or `sync()` 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _core, _operations, _rows
@@ -151,26 +151,45 @@ class Key:
         return places[-1] - places[0] == len(places) - 1
 
 
+def _leading_picks(x: Array, key: Any) -> list[Array | int | None] | None:
+    """The usual key, which needs no parsing: good ints, and at least one index array, all of one shape."""
+    picks = list(key) if type(key) is tuple else [key]
+    shape = None
+    for pick, extent in zip(picks, x.shape, strict=False):
+        if type(pick) is int and -extent <= pick < extent:
+            continue
+        if not isinstance(pick, Array) or pick.dtype.kind not in "iu" or shape not in (None, pick.shape):
+            return None
+        shape = pick.shape
+    return picks if shape is not None and len(picks) <= x.ndim else None
+
+
+def _is_whole_mask(x: Array, key: Any) -> bool:
+    return _is_mask(key) and key.ndim > 0 and key.shape == x.shape
+
+
 def get_item(x: Array, key: Any) -> Any:
     if _core.is_tracing():
         return tables.load(x, key)
-    if isinstance(key, Array) and key.ndim and x.ndim:  # the usual cases, in a fraction of the time
-        if key.dtype.kind in "iu":
-            return _core.gather(x, [key], user_position())
-        if key.dtype.kind == "b" and key.shape == x.shape:
-            return _core.select_masked(x, key)
+    if _is_whole_mask(x, key):
+        return _core.select_masked(x, key)
+    if (picks := _leading_picks(x, key)) is not None:
+        return _as_picked(x, picks, _core.gather(x, picks, user_position()))
     parsed = Key(x, key)
     if parsed.is_simple:
         return x[parsed.items]
     if (mask := parsed.lone_mask()) is not None:
         return _core.select_masked(x, mask)
-    result = _core.gather(*parsed.split(), user_position())
-    if result.ndim and all(map(_is_position, parsed.items)):
-        return _rows.adopt(result, _row_at(x, parsed.items))
+    return _as_picked(x, parsed.items, _core.gather(*parsed.split(), user_position()))
+
+
+def _as_picked(x: Array, items: Sequence[Any], result: Array) -> Any:
+    if result.ndim and all(map(_is_position, items)):
+        return _rows.adopt(result, _row_at(x, items))
     return _core.as_scalar(result)
 
 
-def _row_at(x: Array, items: tuple[Any, ...]) -> _rows.Source:
+def _row_at(x: Array, items: Sequence[Any]) -> _rows.Source:
     key = tuple(item.copy() if isinstance(item, Array) else item for item in items)
     return _rows.Source(
         x,
@@ -186,6 +205,10 @@ def _is_position(item: Any) -> bool:
 def set_item(x: Array, key: Any, values: Any) -> None:
     if _core.is_tracing():
         return tables.store(x, key, values)
+    if _is_whole_mask(x, key):
+        return _core.assign_masked(x, key, values)
+    if (picks := _leading_picks(x, key)) is not None:
+        return _core.scatter(x, picks, "set", values, user_position())
     parsed = Key(x, key)
     if parsed.is_simple:
         x[parsed.items] = values

@@ -55,8 +55,11 @@ void bind_views(nb::module_& module) {
   module.def("count_writes", [](const AnyArray& array) { return geometry_of(array).writes; });
   module.def("as_scalar", [](nb::object array) { return as_scalar(std::move(array)); });
   module.def("as_element", [](const AnyArray& array) {
-    return as_scalar(wrap(view_read_only(array, "a copy of one element; write a[i] = x")));
+    nb::object element = as_scalar(wrap(view_read_only(array, "a copy of one element; write a[i] = x")));
+    may_be_known(element.ptr()) = true;
+    return element;
   });
+  module.def("may_be_known", [](nb::handle array) { return may_be_known(array.ptr()); });
   module.def("is_scalar", [](nb::handle array) { return is_scalar(array.ptr()); });
   module.def("mark_row", [](nb::handle row, const AnyArray& now) {
     reinterpret_cast<ArrayObject*>(row.ptr())->array = view_read_only(

@@ -10,7 +10,7 @@ namespace offhand::python {
 namespace {
 
 bool is_brief(Inputs inputs) {
-  constexpr std::int64_t few_elements = 4096;
+  constexpr std::int64_t few_elements = 1 << 18;
   return may_keep_gil() && std::ranges::all_of(inputs, [](const Input& input) {
            return input.operand.is != Operand::Is::array || input.operand.array->size() <= few_elements;
          });

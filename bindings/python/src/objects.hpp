@@ -84,6 +84,7 @@ struct ArrayObject {
   PyObject base;
   AnyArray array;
   Role role;
+  bool may_be_known;  ///< the package may have its one element on the host
 };
 
 enum class Origin : std::uint8_t { other, load, place };
@@ -126,6 +127,9 @@ inline ValueObject* value_object(PyObject* object) noexcept {
 }
 
 inline Role& role_of(PyObject* array) noexcept { return reinterpret_cast<ArrayObject*>(array)->role; }
+inline bool& may_be_known(PyObject* array) noexcept {
+  return reinterpret_cast<ArrayObject*>(array)->may_be_known;
+}
 /// Marks a 0-d array, and leaves anything else.
 inline nb::object as_scalar(nb::object result, Role role = Role::scalar) {
   const AnyArray* array = array_in(result.ptr());

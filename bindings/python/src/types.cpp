@@ -50,8 +50,10 @@ PyObject* compare(PyObject* left, PyObject* right, int relation) {
     const nb::handle first = left, second = right;
     nb::object result = python::apply(ops[relation], std::array{left, right});
     if (result.is(Py_NotImplemented)) return package.compare(first, second, relation);
-    if ((is_element(left) || is_element(right)) && array_in(result.ptr()) != nullptr)
+    if ((is_element(left) || is_element(right)) && array_in(result.ptr()) != nullptr) {
+      may_be_known(result.ptr()) = true;
       return result.attr("_of_elements")(first, second, relation);
+    }
     return result;
   });
 }

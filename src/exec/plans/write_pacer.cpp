@@ -23,7 +23,7 @@ bool WritePacer::note_batch(bool has_plan, std::size_t hash) {
   constexpr int hot = 32;
   constexpr int most_strangers = 16, longest_backoff = 1 << 12;
   if (has_plan) {
-    strangers_ = 0;
+    strangers_ = refusals_ = 0;
     recurrences_needed_ = batch;
     return true;
   }
@@ -31,7 +31,11 @@ bool WritePacer::note_batch(bool has_plan, std::size_t hash) {
   strangers_ = known == recent_.end() ? strangers_ + 1 : 0;
   if (known == recent_.end()) *--known = {hash, 0};
   std::rotate(recent_.begin(), known, known + 1);
-  if (strangers_ == most_strangers) {
+  // Batches may also recur for a while and then change, as the rows of a triangle do.
+  const int most_refusals = hot * static_cast<int>(recent_.size());
+  const bool is_futile = ++refusals_ > most_refusals;
+  if (is_futile) refusals_ -= hot + most_strangers;
+  if (strangers_ == most_strangers || is_futile) {
     strangers_ = recurrences_ = 0;
     recurrences_needed_ = std::min(4 * recurrences_needed_, longest_backoff);
   }

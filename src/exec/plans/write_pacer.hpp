@@ -36,6 +36,7 @@ class WritePacer {
   int recurrences_ = 0;  ///< in a row
   int recurrences_needed_ = batch;
   int strangers_ = 0;  ///< batches in a row that were like none of the recent ones
+  int refusals_ = 0;   ///< batches in a row that had no plan
   struct Recent {
     std::size_t hash;
     int sightings;
