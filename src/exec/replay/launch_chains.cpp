@@ -16,7 +16,7 @@ constexpr std::size_t fewest_parts = 3;
 /// A run is served well by a chain that takes so many of its launches.
 constexpr std::size_t enough_parts = 4;
 constexpr std::size_t most_chains = 32;
-constexpr int hot_sightings = 768;
+constexpr int hot_sightings = 384;
 
 }  // namespace
 
