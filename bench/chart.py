@@ -23,6 +23,13 @@ CONTESTANTS = {
 }
 
 
+def finished(figure: Figure, legend_columns: int) -> Figure:
+    figure.axes[0].margins(x=0.01)
+    figure.axes[0].spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=legend_columns, frameon=False)
+    return figure
+
+
 def draw_rows(document: dict[str, Any]) -> Figure | None:
     rates = {
         row["name"]: {
@@ -46,10 +53,7 @@ def draw_rows(document: dict[str, Any]) -> Figure | None:
         axes.axhline(max(copies.values()), color="black", linewidth=0.8, linestyle="--", label="a plain copy")
     axes.set_xticks(range(len(rows)), rows, rotation=20, ha="right")
     axes.set_ylabel(f"GB/s on {document['device']}, n = 2^{document['size']}")
-    axes.margins(x=0.01)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(present) + 1, frameon=False)
-    return figure
+    return finished(figure, len(present) + 1)
 
 
 def draw_programs(document: dict[str, Any]) -> Figure | None:
@@ -77,10 +81,7 @@ def draw_programs(document: dict[str, Any]) -> Figure | None:
     axes.yaxis.set_major_formatter("{x:g}")
     axes.set_xticks(range(len(jobs)), jobs, rotation=45, ha="right")
     axes.set_ylabel(f"times the speed, on {document['device']}")
-    axes.margins(x=0.01)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    return figure
+    return finished(figure, 3)
 
 
 def draw(results: Path) -> None:

@@ -4,15 +4,13 @@ import argparse
 import json
 import os
 import statistics
-import sys
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import numpy
 from chart import draw
+from contests import agrees, new_process, outcome, variables_for
 from tabulate import tabulate
 
 from everyday import worker
@@ -26,30 +24,16 @@ TOLERANCE = 2e-3  # of a result's largest element: float32 sums differ in their 
 Figures = dict[str, dict[str, dict[str, Any]]]
 
 
-def outcome(future: "Future[Any]", label: str) -> Any:
-    try:
-        return future.result()
-    except Exception as error:
-        print(f"{label} failed: {str(error)[:300]!r}", file=sys.stderr)
-
-
 def measure(options: argparse.Namespace, names: list[str], contestants: list[str], scratch: Path) -> Figures:
     """First calls run side by side where there are cores for that, and then one job is timed at a time."""
-    variables = {
-        "OFFHAND_DEVICE": options.device,
-        "BENCH_PACKAGE": str(options.build / "python"),
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-        **{
-            cache: str(scratch / cache)
-            for cache in ("OFFHAND_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR")
-        },
-    }
+    caches = ("OFFHAND_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR")
+    variables = variables_for(options) | {cache: str(scratch / cache) for cache in caches}
     cores = len(os.sched_getaffinity(0))
     pools: dict[tuple[str, str], ProcessPoolExecutor] = {}
     starts = []
     for contestant in contestants:
         count = max(cores // 3, 1) if contestant == "torch.compile" else 1
-        own = [ProcessPoolExecutor(1, get_context("spawn")) for _ in range(count)]
+        own = [new_process() for _ in range(count)]
         starts += [(pool.submit(worker.start, contestant, variables), contestant) for pool in own]
         pools |= {(name, contestant): own[at % count] for at, name in enumerate(names)}
 
@@ -72,13 +56,6 @@ def measure(options: argparse.Namespace, names: list[str], contestants: list[str
     for pool in pools.values():
         pool.shutdown()
     return figures
-
-
-def agrees(found: list[list[float]], expected: list[list[float]]) -> bool:
-    pairs = zip(map(numpy.array, found), map(numpy.array, expected), strict=True)
-    return all(
-        numpy.abs(ours - theirs).max() <= TOLERANCE * numpy.abs(theirs).max() for ours, theirs in pairs
-    )
 
 
 def table(figures: Figures, contestants: list[str]) -> str:
@@ -134,7 +111,7 @@ def run_programs(options: argparse.Namespace, scratch: Path) -> int:
     figures = measure(options, options.rows or list(JOBS), contestants, scratch)
     for cells in figures.values():
         for cell in cells.values() if peers[0] in cells else ():
-            cell["wrong"] = not agrees(cell["samples"], cells[peers[0]]["samples"])
+            cell["wrong"] = not agrees(cell["samples"], cells[peers[0]]["samples"], TOLERANCE)
     options.json.write_text(json.dumps({"device": options.device, "programs": figures}) + "\n")
     print(table(figures, contestants))
     draw(options.json)

@@ -1,21 +1,18 @@
 """One contestant's process. It keeps each job compiled between its first call and its timing."""
 
 import math
-import os
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy
+from contests import BATCH_SECONDS, Call, enter, leaves_of
 from job import sample_positions
 
 from everyday.jobs import JOBS, Integers
 from everyday.libraries import LIBRARIES, Library
 
-BATCHES = 5
-BATCH_SECONDS = 0.02
 HOST_BOUND = 0.7  # of the time, spent before the last call returns
 library: Library
 prepared: dict[str, Callable[..., Any]] = {}
@@ -23,9 +20,7 @@ prepared: dict[str, Callable[..., Any]] = {}
 
 def start(contestant: str, variables: dict[str, str]) -> None:
     global library
-    os.environ.update(variables)
-    sys.path.insert(0, variables["BENCH_PACKAGE"])
-    library = LIBRARIES[contestant](variables["OFFHAND_DEVICE"] == "cpu")
+    library = LIBRARIES[contestant](enter(variables))
     # The device, the compiler and the library of matrices are open before anything is timed.
     square = library.upload(numpy.ones((64, 64), "float32"))
     library.wait(library.prepare(JOBS["logistic_regression"].function)(square, square[0], square[1]))
@@ -47,37 +42,20 @@ def inputs_of(name: str) -> list[Any]:
     return inputs
 
 
-def leaves_of(results: Any) -> list[Any]:
-    return list(results) if isinstance(results, (list, tuple)) else [results]
-
-
-def seconds_per_call(name: str, inputs: list[Any], calls: int) -> tuple[float, Any]:
-    start = time.perf_counter()
-    for _ in range(calls):
-        results = prepared[name](*inputs)
-    library.wait(results)
-    return (time.perf_counter() - start) / calls, results
-
-
 def first_call(name: str) -> tuple[float, list[list[float]]]:
     """The time, and a sample of each result."""
     prepared[name] = library.prepare(JOBS[name].function)
-    seconds, results = seconds_per_call(name, inputs_of(name), 1)
+    seconds, results = Call(prepared[name], inputs_of(name), library.wait).timed()
     return seconds, [
         library.pick(each, sample_positions(math.prod(each.shape))) for each in leaves_of(results)
     ]
 
 
 def steady_call(name: str) -> float:
-    inputs = inputs_of(name)
+    call = Call(prepared[name], inputs_of(name), library.wait)
+    call.timed()
     # On the CPU, Offhand compiles a small kernel only once it has run for a while.
-    warm_until = time.perf_counter() + (3 if library.on_cpu else 0.1)
-    for _ in range(2):
-        seconds = seconds_per_call(name, inputs, 1)[0]
-    while time.perf_counter() < warm_until:
-        seconds = seconds_per_call(name, inputs, 1)[0]
-    calls = math.ceil(BATCH_SECONDS / seconds)
-    return statistics.median(seconds_per_call(name, inputs, calls)[0] for _ in range(BATCHES))
+    return call.median(call.warmed(3 if library.on_cpu else 0.1))
 
 
 def iterated_call(name: str) -> float | None:

@@ -5,13 +5,11 @@ import json
 import os
 import signal
 import sys
-from concurrent.futures import Future, ProcessPoolExecutor, wait
+from concurrent.futures import Future, wait
 from importlib.util import find_spec
-from multiprocessing import get_context
 from typing import Any
 
-from everyday.contest import outcome
-from science.contest import MET, agrees
+from contests import MET, agrees, new_process, outcome, variables_for
 from tabulate import tabulate
 
 from gradients import worker
@@ -27,15 +25,11 @@ class Contestant:
 
     def __init__(self, name: str, options: argparse.Namespace) -> None:
         self.name, self.timeout = name, options.timeout
-        self.variables = {
-            "OFFHAND_DEVICE": options.device,
-            "BENCH_PACKAGE": str(options.build / "python"),
-            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-        }
+        self.variables = variables_for(options)
         self.start()
 
     def start(self) -> None:
-        self.pool = ProcessPoolExecutor(1, get_context("spawn"))
+        self.pool = new_process()
         self.process = self.pool.submit(os.getpid)
         self.started = self.pool.submit(worker.start, self.name, self.variables)
 

@@ -1,15 +1,11 @@
 """One contestant's process. It keeps each row compiled between its first call and its timing."""
 
 import math
-import os
-import statistics
-import sys
-import time
 from functools import partial
 from typing import Any
 
 import numpy
-from everyday.worker import BATCH_SECONDS, BATCHES, leaves_of
+from contests import Call, enter, leaves_of
 from job import sample_positions
 
 from gradients.libraries import LIBRARIES, Differentiator, Function
@@ -21,9 +17,7 @@ prepared: dict[str, tuple[Function, Function | None]] = {}
 
 def start(contestant: str, variables: dict[str, str]) -> None:
     global library
-    os.environ.update(variables)
-    sys.path.insert(0, variables["BENCH_PACKAGE"])
-    library = LIBRARIES[contestant](variables["OFFHAND_DEVICE"] == "cpu")
+    library = LIBRARIES[contestant](enter(variables))
 
 
 def inputs_of(name: str, size: int) -> list[Any]:
@@ -53,22 +47,8 @@ def first_call(name: str, size: int) -> tuple[list[list[float]], float | None]:
     return samples, peak / row.state_bytes(size) if peak and row.state_bytes else None
 
 
-def seconds_per_call(function: Function, inputs: list[Any], warm_seconds: float) -> float:
-    def timed(calls: int) -> float:
-        begin = time.perf_counter()
-        for _ in range(calls):
-            results = function(*inputs)
-        library.wait(results)
-        return (time.perf_counter() - begin) / calls
-
-    warm_until = time.perf_counter() + warm_seconds
-    seconds = timed(1)
-    while time.perf_counter() < warm_until:
-        seconds = timed(1)
-    return statistics.median(timed(math.ceil(BATCH_SECONDS / seconds)) for _ in range(BATCHES))
-
-
 def steady_call(name: str, size: int, warm_seconds: float) -> list[float]:
     """The time of the gradient, and then of the function alone if the row has that."""
     inputs = inputs_of(name, size)
-    return [seconds_per_call(function, inputs, warm_seconds) for function in prepared[name] if function]
+    calls = [Call(function, inputs, library.wait) for function in prepared[name] if function]
+    return [call.median(call.warmed(warm_seconds)) for call in calls]

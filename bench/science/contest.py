@@ -3,13 +3,10 @@
 import argparse
 import json
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
-from multiprocessing import get_context
 from typing import Any
 
-import numpy
-from everyday.contest import outcome
+from contests import MET, agrees, new_process, outcome, variables_for
 from tabulate import tabulate
 
 from science import worker
@@ -17,23 +14,13 @@ from science import worker
 # The first that runs a row gives the results that the others must match.
 PEERS_ON_GPU = ["cupy", "torch", "jax"]
 PEERS_ON_CPU = ["numpy", "scipy", "torch"]
-MET = 0.98
-
-
-def agrees(found: list[Any], expected: list[Any], tolerance: float) -> bool:
-    pairs = zip(map(numpy.array, found), map(numpy.array, expected), strict=True)
-    return all(abs(ours - theirs).max() <= tolerance * abs(theirs).max() for ours, theirs in pairs)
 
 
 def run_science(options: argparse.Namespace) -> int:
     everyone = [*(PEERS_ON_CPU if options.on_cpu else PEERS_ON_GPU), "offhand"]
     names = [each for each in everyone if each in options.peers and (each == "offhand" or find_spec(each))]
-    variables = {
-        "OFFHAND_DEVICE": options.device,
-        "BENCH_PACKAGE": str(options.build / "python"),
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    }
-    pools = {name: ProcessPoolExecutor(1, get_context("spawn")) for name in names}
+    variables = variables_for(options)
+    pools = {name: new_process() for name in names}
     for name, started in [(name, pool.submit(worker.start, name, variables)) for name, pool in pools.items()]:
         outcome(started, name)
 

@@ -2,23 +2,19 @@
 
 import importlib
 import math
-import os
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy
+from contests import Call, enter, leaves_of
 from job import sample_positions
 
 from science import fourier, linalg, products
 from science import statistics as order_statistics
 
 ROWS = {row.name: row for part in (fourier, linalg, products, order_statistics) for row in part.ROWS}
-BATCHES = 5
-BATCH_SECONDS = 0.02
 SLOW_SECONDS = 0.5  # a call that takes longer is timed once
 
 
@@ -41,8 +37,7 @@ class Contestant:
         )
 
         def started(*inputs: Any) -> list[Any]:
-            given = function(*inputs)
-            results = list(given) if isinstance(given, (tuple, list)) else [given]
+            results = leaves_of(function(*inputs))
             if self.name == "offhand":
                 self.module.eval(*results)
             return results
@@ -69,9 +64,7 @@ contestant: Contestant
 
 def start(name: str, variables: dict[str, str]) -> None:
     global contestant
-    os.environ.update(variables)
-    sys.path.insert(0, variables["BENCH_PACKAGE"])
-    contestant = Contestant(name, variables["OFFHAND_DEVICE"] == "cpu")
+    contestant = Contestant(name, enter(variables))
 
 
 def measure(name: str) -> tuple[float, list[list[complex]]] | None:
@@ -81,23 +74,10 @@ def measure(name: str) -> tuple[float, list[list[complex]]] | None:
         return None
     function = contestant.prepare(run)
     inputs = [contestant.upload(x) for x in row.inputs(numpy.random.default_rng(1), contestant.on_cpu)]
-
-    def timed(calls: int) -> tuple[float, list[Any]]:
-        begin = time.perf_counter()
-        for _ in range(calls):
-            results = function(*inputs)
-        contestant.wait(results)
-        return (time.perf_counter() - begin) / calls, results
-
-    seconds, results = timed(1)
+    call = Call(function, inputs, contestant.wait)
+    results = call.timed()[1]
     samples = [contestant.sample(each) for each in row.compared(results)]
     # On the CPU, Offhand interprets a kernel while it compiles it.
     is_tiered = contestant.on_cpu and contestant.name == "offhand"
-    warm_until = time.perf_counter() + (4 if is_tiered else 0.05)
-    seconds = timed(1)[0]
-    while time.perf_counter() < warm_until:
-        seconds = timed(1)[0]
-    if seconds < SLOW_SECONDS:
-        calls = math.ceil(BATCH_SECONDS / seconds)
-        seconds = statistics.median(timed(calls)[0] for _ in range(BATCHES))
-    return seconds, samples
+    seconds = call.warmed(4 if is_tiered else 0.05)
+    return call.median(seconds) if seconds < SLOW_SECONDS else seconds, samples
