@@ -39,7 +39,7 @@ Adapter::Adapter(VkPhysicalDevice handle) : handle(handle) {
   const auto has = [&](std::string_view name) {
     return std::ranges::any_of(extensions, [&](const auto& each) { return name == each.extensionName; });
   };
-  read_properties(has(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME));
+  read_properties(has(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME), has(VK_EXT_PCI_BUS_INFO_EXTENSION_NAME));
   read_features({.has_atomic_float = has(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME),
                  .matrices = {has(matrix_extension), has(bfloat16_extension)}});
   matrix_units = find_matrix_units(handle, features.matrices);
@@ -61,7 +61,7 @@ Adapter::Adapter(VkPhysicalDevice handle) : handle(handle) {
   if (!missing.empty()) problem = fmt::format("the {} lacks {}, which Offhand needs", model(), missing);
 }
 
-void Adapter::read_properties(bool counts_multiprocessors) {
+void Adapter::read_properties(bool counts_multiprocessors, bool has_pci_address) {
   VkPhysicalDeviceShaderSMBuiltinsPropertiesNV multiprocessors{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV,
       .shaderSMCount = assumed_processors};
@@ -69,7 +69,12 @@ void Adapter::read_properties(bool counts_multiprocessors) {
   v11.pNext = &v12;
   v12.pNext = &v13;
   v13.pNext = counts_multiprocessors ? &multiprocessors : nullptr;
+  VkPhysicalDevicePCIBusInfoPropertiesEXT address{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT, &v11};
+  if (has_pci_address) all.pNext = &address;
   loader().vkGetPhysicalDeviceProperties2(handle, &all);
+  address.pNext = nullptr;
+  if (has_pci_address) pci = address;
   v11.pNext = v12.pNext = v13.pNext = nullptr;
   processors = static_cast<int>(multiprocessors.shaderSMCount);
   subgroup_size = has_varying_subgroups()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,7 @@ struct Adapter {
   VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
   VkPhysicalDeviceMemoryProperties memory{};
+  std::optional<VkPhysicalDevicePCIBusInfoPropertiesEXT> pci;
   Features features;  ///< only those that Offhand uses
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;  ///< of that family; 0 if it has no timestamps
@@ -51,7 +53,7 @@ struct Adapter {
   std::vector<MatrixUnit> matrix_units;
 
  private:
-  void read_properties(bool counts_multiprocessors);
+  void read_properties(bool counts_multiprocessors, bool has_pci_address);
   void read_features(Features offered);
   std::string missing_essential() const;
 };

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <span>
-#include <string_view>
 
 #include "backends/vulkan/sparse.hpp"
 
@@ -20,19 +18,6 @@ std::vector<std::string> names_in(VkFlags flags, std::initializer_list<const cha
     flags >>= 1;
   }
   return found;
-}
-
-std::optional<runtime::MemoryReport::PciAddress> pci_address_of(const Adapter& adapter) {
-  const auto extensions = enumerate<VkExtensionProperties>(loader().vkEnumerateDeviceExtensionProperties,
-                                                           adapter.handle, nullptr);
-  if (std::ranges::none_of(extensions, [](const VkExtensionProperties& each) {
-        return each.extensionName == std::string_view(VK_EXT_PCI_BUS_INFO_EXTENSION_NAME);
-      }))
-    return std::nullopt;
-  VkPhysicalDevicePCIBusInfoPropertiesEXT pci{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
-  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &pci};
-  loader().vkGetPhysicalDeviceProperties2(adapter.handle, &all);
-  return {{pci.pciDomain, pci.pciBus, pci.pciDevice}};
 }
 
 }  // namespace
@@ -59,7 +44,9 @@ runtime::MemoryReport report_memory(const Adapter& adapter) {
                                .total_bytes = adapter.memory.memoryHeaps[device_heap(adapter)].size,
                                .abilities = abilities_of(adapter)};
   report.largest_reservation = largest_sparse_buffer;
-  report.pci = pci_address_of(adapter);
+  if (adapter.pci)
+    report.pci = runtime::MemoryReport::PciAddress{adapter.pci->pciDomain, adapter.pci->pciBus,
+                                                   adapter.pci->pciDevice};
   report.attributes = {
       {"integratedGpu", adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU},
       {"sparseResidencyBuffer", report.abilities.reserves}};

@@ -44,10 +44,11 @@ class GradientCheck {
 
   void check(std::size_t which, const std::string& name) {
     const AnyArray& primal = primals_[which];
-    const AnyArray tangent = stored_like(primal, scattered(scales_of(on_host(primal)), primal.dtype()));
+    const Numbers start = on_host(primal);
+    const AnyArray tangent = stored_like(primal, scattered(scales_of(start), primal.dtype()));
     const Numbers direction = on_host(tangent);
     const double precision = std::max(precision_, precision_of(primal.dtype()));
-    const Estimate expected = best_difference(which, direction, precision);
+    const Estimate expected = best_difference({which, start, direction}, precision);
     const Numbers cotangent = options_.reverse ? on_host(cotangents_[which]) : Numbers(direction.size());
     // The terms of the sum may cancel by chance, so their size counts too.
     const double scale = std::max(std::abs(expected.slope), spread(cotangent, direction));
@@ -66,6 +67,13 @@ class GradientCheck {
 
  private:
   using Numbers = std::vector<std::complex<double>>;
+
+  /// The line along which one primal moves.
+  struct Line {
+    std::size_t which;
+    const Numbers& start;
+    const Numbers& direction;
+  };
 
   struct Estimate {
     double slope = std::numeric_limits<double>::quiet_NaN();
@@ -140,21 +148,20 @@ class GradientCheck {
     return scales;
   }
 
-  AnyArrays moved_results(std::size_t which, const Numbers& direction, double step) const {
-    Numbers numbers = on_host(primals_[which]);
-    for (std::size_t at = 0; at < numbers.size(); ++at) numbers[at] += step * direction[at];
+  AnyArrays moved_results(const Line& line, double step) const {
+    Numbers numbers = line.start;
+    for (std::size_t at = 0; at < numbers.size(); ++at) numbers[at] += step * line.direction[at];
     AnyArrays primals;
     for (const AnyArray& primal : primals_)
-      primals.push_back(primals.size() == which ? stored_like(primal, numbers) : primal.copy());
+      primals.push_back(primals.size() == line.which ? stored_like(primal, numbers) : primal.copy());
     AnyArrays results = (*this)(std::move(primals));
     if (!std::ranges::equal(results, weights_, {}, count_of, count_of))
       throw ShapeError("check_gradient: the results change their shape when the primals move a little");
     return results;
   }
 
-  double difference(std::size_t which, const Numbers& direction, double step) const {
-    const AnyArrays ahead = moved_results(which, direction, step),
-                    behind = moved_results(which, direction, -step);
+  double difference(const Line& line, double step) const {
+    const AnyArrays ahead = moved_results(line, step), behind = moved_results(line, -step);
     double sum = 0;
     for (std::size_t result = 0; result < ahead.size(); ++result) {
       Numbers change = on_host(ahead[result]);
@@ -165,12 +172,12 @@ class GradientCheck {
   }
 
   /// Long steps err by curvature and kinks, and short ones by rounding. The best agrees with the one before.
-  Estimate best_difference(std::size_t which, const Numbers& direction, double precision) const {
+  Estimate best_difference(const Line& line, double precision) const {
     Estimate best;
-    double step = 4 * std::cbrt(precision), before = difference(which, direction, step);
+    double step = 4 * std::cbrt(precision), before = difference(line, step);
     for (int shortening = 0; shortening < 4; ++shortening) {
       step /= 4;
-      const double slope = difference(which, direction, step);
+      const double slope = difference(line, step);
       const double error = std::abs(slope - std::exchange(before, slope)) + precision * size_ / step;
       if (error < best.error) best = {slope, error};
     }
