@@ -21,7 +21,9 @@ PACKAGE = Path("bindings/python/offhand")
 REFERENCE = Path("docs/reference/operations.md")
 COMPARISON = Path("docs/reference/numpy.md")
 # Python has subscripts, methods or other names for these.
-NOT_IN_PYTHON = re.compile(r"assign|gather|select|slice|to|truncating_\w+|random_\w+|frexp_\w+|windows")
+NOT_IN_PYTHON = re.compile(
+    r"assign|gather|select|slice|to|truncating_\w+|random_\w+|frexp_\w+|windows|population_count|reduce_segments"
+)
 IN_SUBMODULES = ("Linear algebra", "Fourier transforms")
 TYPES = {
     "array": "ArrayLike",

@@ -7,7 +7,7 @@
 
 #include "offhand/array.hpp"
 #include "offhand/axes.hpp"
-#include "offhand/detail/type_rules.hpp"
+#include "offhand/detail/entries/calls.hpp"
 #include "offhand/special.hpp"
 
 namespace offhand::fft {
@@ -38,10 +38,6 @@ template <class T>
 using FourierReal =
     std::conditional_t<HalfFloat<T> || real_type(dtype_of<T>) == DType::float32, float, double>;
 
-inline Argument fourier_axes(const Axes& axes) {
-  return axes.is_all() ? Argument() : Argument(axes.listed());
-}
-
 inline AnyArray call_fourier(std::string_view name, const AnyArray& x, const fft::Options& options) {
   return call_entry(name, {Input(x), options.n ? Argument(*options.n) : Argument(), options.axis,
                            static_cast<std::int64_t>(options.norm)});
@@ -49,7 +45,7 @@ inline AnyArray call_fourier(std::string_view name, const AnyArray& x, const fft
 
 inline AnyArray call_fourier(std::string_view name, const AnyArray& x, const fft::GridOptions& options) {
   return call_entry(name, {Input(x), options.s ? Argument(*options.s) : Argument(),
-                           fourier_axes(options.axes), static_cast<std::int64_t>(options.norm)});
+                           axes_argument(options.axes), static_cast<std::int64_t>(options.norm)});
 }
 
 template <class T, class Options>
@@ -157,11 +153,11 @@ Array<T> rfftfreq(std::int64_t n, double d = 1, const Placement& placement = {})
 /// Rolled so that frequency 0 is in the middle, and back.
 template <class T>
 Array<T> fftshift(const Array<T>& x, const Axes& axes = Axes::all()) {
-  return Array<T>(detail::call_entry("fftshift", {detail::Input(x), detail::fourier_axes(axes)}));
+  return Array<T>(detail::call_entry("fftshift", {detail::Input(x), detail::axes_argument(axes)}));
 }
 template <class T>
 Array<T> ifftshift(const Array<T>& x, const Axes& axes = Axes::all()) {
-  return Array<T>(detail::call_entry("ifftshift", {detail::Input(x), detail::fourier_axes(axes)}));
+  return Array<T>(detail::call_entry("ifftshift", {detail::Input(x), detail::axes_argument(axes)}));
 }
 
 }  // namespace offhand::fft

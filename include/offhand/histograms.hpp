@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "offhand/detail/statistics/calls.hpp"
+#include "offhand/detail/entries/calls.hpp"
 #include "offhand/estimators.hpp"
 
 namespace offhand {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "offhand/array.hpp"
-#include "offhand/detail/type_rules.hpp"
+#include "offhand/detail/entries/calls.hpp"
 #include "offhand/reductions.hpp"
 #include "offhand/small_maths.hpp"
 #include "offhand/special.hpp"
@@ -32,10 +32,6 @@ using NormOf = std::conditional_t<is_half(common_dtype<X>()), ElementOf<X>, Inex
 template <class T>
 Array<T> call_linalg(CallSite caller, std::string_view name, std::initializer_list<Argument> arguments) {
   return Array<T>(std::move(call_entry_at(caller, name, arguments)[0]));
-}
-
-inline Argument tolerance_of(std::optional<double> tolerance) {
-  return tolerance ? Argument(Input(scalar_of(*tolerance))) : Argument();
 }
 
 }  // namespace detail
@@ -87,7 +83,7 @@ struct Slogdet {
 };
 
 template <class Eigenvalue, class T>
-struct Eigen {
+struct Eig {
   Array<Eigenvalue> eigenvalues;
   Array<T> eigenvectors;  ///< as columns
 };
@@ -168,7 +164,7 @@ auto eigh(const A& a, Triangle triangle = Triangle::lower, detail::CallSite call
   using T = detail::Inexact<A>;
   using Real = detail::InexactReal<A>;
   const auto results = detail::call_entry_at(caller, "eigh", {detail::Input(a), triangle == Triangle::upper});
-  return Eigen<Real, T>{Array<Real>(results[0]), Array<T>(results[1])};
+  return Eig<Real, T>{Array<Real>(results[0]), Array<T>(results[1])};
 }
 
 template <detail::IsArray A>
@@ -181,7 +177,7 @@ template <detail::IsArray A>
 auto eig(const A& a, detail::CallSite caller = {}) {
   using T = detail::InexactComplex<A>;
   const auto results = detail::call_entry_at(caller, "eig", {detail::Input(a)});
-  return Eigen<T, T>{Array<T>(results[0]), Array<T>(results[1])};
+  return Eig<T, T>{Array<T>(results[0]), Array<T>(results[1])};
 }
 
 template <detail::IsArray A>
@@ -207,13 +203,13 @@ auto svdvals(const A& a, detail::CallSite caller = {}) {
 template <detail::IsArray A>
 auto pinv(const A& a, std::optional<double> rtol = {}, detail::CallSite caller = {}) {
   return detail::call_linalg<detail::Inexact<A>>(caller, "pinv",
-                                                 {detail::Input(a), detail::tolerance_of(rtol)});
+                                                 {detail::Input(a), detail::optional_argument(rtol)});
 }
 
 template <detail::IsArray A>
 auto matrix_rank(const A& a, std::optional<double> rtol = {}, detail::CallSite caller = {}) {
   return detail::call_linalg<std::int64_t>(caller, "matrix_rank",
-                                           {detail::Input(a), detail::tolerance_of(rtol)});
+                                           {detail::Input(a), detail::optional_argument(rtol)});
 }
 
 template <detail::IsArray A, detail::IsArray B>
@@ -221,16 +217,16 @@ auto lstsq(const A& a, const B& b, std::optional<double> rtol = {}, detail::Call
   using T = detail::Inexact<A, B>;
   using Real = detail::InexactReal<A, B>;
   const auto results = detail::call_entry_at(
-      caller, "lstsq", {detail::Input(a), detail::Input(b), detail::tolerance_of(rtol)});
+      caller, "lstsq", {detail::Input(a), detail::Input(b), detail::optional_argument(rtol)});
   return LeastSquares<T, Real>{Array<T>(results[0]), Array<Real>(results[1]), Array<std::int64_t>(results[2]),
                                Array<Real>(results[3])};
 }
 
 template <detail::IsArray A>
 auto vector_norm(const A& a, const NormOptions& options = {}) {
-  const detail::Argument axes = options.axes.is_all() ? detail::Argument() : options.axes.listed();
-  return detail::call_linalg<detail::NormOf<A>>({}, "vector_norm",
-                                                {detail::Input(a), axes, options.keepdims.set, options.ord});
+  return detail::call_linalg<detail::NormOf<A>>(
+      {}, "vector_norm",
+      {detail::Input(a), detail::axes_argument(options.axes), options.keepdims.set, options.ord});
 }
 
 /// The Euclidean norm of all the elements.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "offhand/detail/combining.hpp"
-#include "offhand/detail/statistics/calls.hpp"
+#include "offhand/detail/entries/calls.hpp"
 #include "offhand/reductions.hpp"
 
 namespace offhand {

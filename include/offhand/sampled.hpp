@@ -2,7 +2,7 @@
 // `double`.
 #pragma once
 
-#include "offhand/detail/statistics/calls.hpp"
+#include "offhand/detail/entries/calls.hpp"
 #include "offhand/order_statistics.hpp"
 
 namespace offhand {

@@ -155,6 +155,7 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
     return items_[position];
   }
 
+ protected:
   /// Makes each value name the variable that `source` gives for its row-major position.
   template <class Source>
   void bind(const Source& source, bool are_places = false) {
@@ -162,6 +163,13 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
     for (Item& item : items_)
       each_leaf(item, [&](auto& value) { rebind(value, source(leaf++), are_places); });
   }
+
+ private:
+  template <class>
+  friend class offhand::Value;
+  template <class>
+  friend class ArrayOf;
+
   /// It lives in the trace, so that `auto&&` binds to the places and `auto` copies from them.
   static Self&& places(const std::vector<AnyValue>& loaded) {
     const auto source = [&](std::int64_t leaf) { return loaded[leaf]; };
@@ -174,7 +182,6 @@ class Small<Self, Item, std::index_sequence<at...>> : public SmallBase {
     return places(loaded);
   }
 
- private:
   static auto unbound() {
     if constexpr (IsValue<Item>) {
       return AnyValue{};

@@ -69,8 +69,13 @@ OFFHAND_SPECIAL(cbrt, __builtin_cbrt)
 OFFHAND_SPECIAL(erfc, __builtin_erfc)
 OFFHAND_SPECIAL(erfinv, detail::erfinv_on_host)
 OFFHAND_SPECIAL(exp2, __builtin_exp2)
-OFFHAND_SPECIAL(gamma, __builtin_tgamma)
 OFFHAND_SPECIAL(lgamma, __builtin_lgamma)
+// Argument-dependent lookup ignores a using-directive. So a bare `gamma(x)` stays the program's own, and
+// never differs between a `Value` and a double, for which the C library's `gamma` is `lgamma`.
+namespace detail::qualified {
+OFFHAND_SPECIAL(gamma, __builtin_tgamma)
+}
+using namespace detail::qualified;
 #undef OFFHAND_SPECIAL
 
 /// `x` times 2 to the integer `n`.

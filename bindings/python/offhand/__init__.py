@@ -41,7 +41,7 @@ from ._numpy.manipulation import *  # noqa: F403
 from ._numpy.reductions import *  # noqa: F403
 from ._numpy.ufuncs import *  # noqa: F403
 from ._operations import *  # noqa: F403
-from ._gradients import stop_gradient as stop_gradient
+from ._gradients import stop_gradient
 from ._searching import argsort, searchsorted, sort, unique_all, unique_counts, unique_inverse
 from ._sharing import from_dlpack
 from ._small.elements import matrices, vectors
@@ -62,9 +62,9 @@ __all__ = [
     "iterate", "iterate_while", "linalg", "linspace", "loop", "loop_while", "map", "matrices", "nan",
     "ndarray", "newaxis", "ones", "ones_like", "pi", "plan", "prefetch", "print", "profile", "random",
     "reduce", "residency", "result_type", "return_if", "scan", "scatter", "scatter_add", "scatter_max",
-    "scatter_min", "searchsorted", "set_default_device", "sort", "stats", "sync", "take", "take_along_axis",
-    "uint16", "uint32", "uint64", "uint8", "unique_all", "unique_counts", "unique_inverse", "vectors", "when",
-    "zeros", "zeros_like",
+    "scatter_min", "searchsorted", "set_default_device", "sort", "stats", "stop_gradient", "sync", "take",
+    "take_along_axis", "uint16", "uint32", "uint64", "uint8", "unique_all", "unique_counts", "unique_inverse",
+    "vectors", "when", "zeros", "zeros_like",
 ]
 __all__ += _elementwise.__all__
 __all__ += _manipulation.__all__

@@ -21,8 +21,6 @@ __all__ = [
     "lgamma",
     "make_complex",
     "matrix_transpose",
-    "population_count",
-    "reduce_segments",
     "rsqrt",
     "sigmoid",
     "unique_values",

@@ -87,8 +87,9 @@ def refuse_write(x: Array) -> None:
         )
     if _core.is_picked(x) and is_unnamed(x):
         raise Error(
-            "the write would be lost, since a mask, an index array or take gives a copy, and nothing keeps "
-            "this one; write through one subscript, as in a[indices, 0] = x, or name the copy first"
+            "the write would be lost, since a mask, an index array, take, or real or imag of a temporary "
+            "gives a copy, and nothing keeps this one; write through one subscript, as in a[indices, 0] = x, "
+            "or name the copy first"
         )
 
 

@@ -30,3 +30,8 @@ def test_a_generator_of_version_1():
 def test_a_later_version_is_named(stored):
     with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
         pickle.loads(stored)
+
+
+@pytest.mark.parametrize("name", ["Generator", "RandomState", "PCG64", "SeedSequence"])
+def test_a_pickle_of_random_state_names_no_private_module(name):
+    assert b"offhand.random._" not in pickle.dumps(getattr(oh.random, name)(1))

@@ -67,6 +67,18 @@ TEST(SpecialFunctions, TheInverseErrorFunctionUndoesErf) {
   for (const double x : {1e-12, 0.3, -1.5, 2.5}) EXPECT_NEAR(oh::erfinv(std::erf(x)), x, 1e-13 * std::abs(x));
 }
 
+template <class T>
+auto gamma(const T& brightness) {
+  return brightness * brightness;
+}
+
+TEST(SpecialFunctions, AProgramKeepsItsOwnGamma) {
+  const auto four = oh::full({}, 4.0);
+  EXPECT_EQ(gamma(four).item(), 16);
+  EXPECT_EQ(oh::map([](auto x) { return gamma(x); }, four).item(), 16);
+  EXPECT_NEAR(oh::map([](auto x) { return tgamma(x); }, four).item(), 6, 1e-13);
+}
+
 TEST(SpecialFunctions, BitsAndParts) {
   EXPECT_EQ(oh::bitwise_count(oh::array<std::int8_t>({0, -3, -128, 127})).to_vector(),
             (std::vector<std::uint8_t>{0, 2, 1, 7}));

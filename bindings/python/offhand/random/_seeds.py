@@ -33,6 +33,8 @@ def _hashed(purpose: bytes, numbers: Iterable[int]) -> int:
 class SeedSequence:
     """A seed that has independent children. One integer below 2**64 is the key itself; others are hashed."""
 
+    __module__ = "offhand.random"
+
     def __init__(
         self,
         entropy: Any = None,
@@ -68,6 +70,8 @@ class SeedSequence:
 
 class BitGenerator:
     """A key, and the count of arrays that have been drawn with it."""
+
+    __module__ = "offhand.random"
 
     def __init__(self, seed: Any = None) -> None:
         if not isinstance(seed, SeedSequence) and hasattr(seed, "spawn_key"):  # NumPy's

@@ -1,4 +1,4 @@
-// What the typed declarations of the statistics share.
+// What the typed declarations of the registry's entries share.
 #pragma once
 
 #include <optional>
