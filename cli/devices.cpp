@@ -57,7 +57,7 @@ MemoryReport report_of(const runtime::Provider& provider, int ordinal) {
 
 std::vector<std::pair<DType, runtime::Support>> types_of(const runtime::Provider& provider, int ordinal) {
   std::vector<std::pair<DType, runtime::Support>> types;
-  for (int code = 0; code <= static_cast<int>(DType::complex128); ++code) {
+  for (int code = 0; code < detail::dtype_count; ++code) {
     const auto type = static_cast<DType>(code);
     types.emplace_back(type, provider.support(ordinal, type));
   }

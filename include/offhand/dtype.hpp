@@ -26,6 +26,8 @@ enum class DType : std::uint8_t {
 
 namespace detail {
 
+inline constexpr int dtype_count = static_cast<int>(DType::complex128) + 1;
+
 constexpr bool is_signed(DType type) { return type >= DType::int8 && type <= DType::int64; }
 constexpr bool is_unsigned(DType type) { return type >= DType::uint8 && type <= DType::uint64; }
 constexpr bool is_integer(DType type) { return is_signed(type) || is_unsigned(type); }

@@ -16,8 +16,6 @@ namespace offhand::python {
 namespace nb = nanobind;
 using namespace detail;
 
-inline constexpr int dtype_count = static_cast<int>(DType::complex128) + 1;
-
 /// What the package defines in Python and hands over when it is imported. It is never released.
 struct Package {
   PyTypeObject* array = nullptr;

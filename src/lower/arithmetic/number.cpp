@@ -91,8 +91,7 @@ Number apply(Op op, DType result, std::span<const Number> operands) {
 }
 
 int cost_of(Op op, DType operands) {
-  constexpr int dtype_count = static_cast<int>(DType::complex128) + 1;
-  static std::atomic<int> known[std::size(detail::op_table)][dtype_count];
+  static std::atomic<int> known[std::size(detail::op_table)][detail::dtype_count];
 
   std::atomic<int>& cost = known[static_cast<int>(op)][static_cast<int>(operands)];
   if (cost == 0) cost = weigh(op, operands);
