@@ -51,12 +51,10 @@ VkResult list_extensions(VkPhysicalDevice device, const char* layer, std::uint32
 }
 
 void get_more_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties2* all) {
-  if (auto* pci = static_cast<VkPhysicalDevicePCIBusInfoPropertiesEXT*>(all->pNext);
-      pci->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT) {
-    pci->pciBus = setting_or("PCI_BUS", 0U);
-    return;
-  }
   ORIGINAL(vkGetPhysicalDeviceProperties2)(device, all);
+  if (auto* pci = find_part<VkPhysicalDevicePCIBusInfoPropertiesEXT>(
+          all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT))
+    pci->pciBus = setting_or("PCI_BUS", 0U);
   auto& v11 = *find_part<VkPhysicalDeviceVulkan11Properties>(
       all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
   v11.maxMemoryAllocationSize = setting_or("PIECE", v11.maxMemoryAllocationSize);
