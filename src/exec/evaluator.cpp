@@ -18,6 +18,7 @@ struct ClearOnExit {
 };
 
 constexpr std::int64_t most_churn = 10;
+constexpr int most_write_churn = 12;
 constexpr int most_allowance = 4 * most_operations;
 
 std::vector<graph::Node*> pointers_to(std::span<const std::shared_ptr<graph::Node>> nodes) {
@@ -87,7 +88,9 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
   if (plan == nullptr) {
     runner_.flush();
     if (may_cut && !is_batch && is_paced_loop()) return {cut_at_each_write(snapshot_)};
-    Cuts cuts = may_cut && !is_batch ? cut_before_planning(snapshot_, plans_.is_restless()) : Cuts{};
+    Cuts cuts = may_cut && !is_batch
+                    ? cut_before_planning(snapshot_, plans_.is_restless(), write_churn_ >= most_write_churn)
+                    : Cuts{};
     if (!cuts.in_order.empty()) return {std::move(cuts)};
     plan = &plans_.add(snapshot_, pacer_.is_active());
   }
@@ -101,6 +104,7 @@ Evaluator::Outcome Evaluator::attempt(Manner manner, bool may_cut) {
   if (pacer_.is_active())
     pacer_.note_run(plan->origins.empty() ? std::optional(plans_.geometry_hash()) : std::nullopt, has_moved);
   runner_.run(*plan, snapshot_, plans_.origins(), manner.holds_back);
+  if (snapshot_.updates > 1) write_churn_ = plan->has_run ? 0 : std::min(write_churn_ + 1, most_write_churn);
   if (!plan->has_run) note_first_run(device, *plan);
   writes_.release_started();
   return {};

@@ -126,6 +126,7 @@ class Evaluator {
   WritePacer pacer_;
   std::int64_t churn_ = 0;  ///< new structures from cuts at the limit, less the cuts that gave none
   int patience_ = 1;
+  int write_churn_ = 0;  ///< new plans for several writes, since such a plan was last used again
   std::size_t orphaned_seen_ = 0;
   graph::Links watched_;
   std::int64_t lowest_in_use_ = 0;

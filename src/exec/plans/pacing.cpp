@@ -115,7 +115,7 @@ Cuts cut_at_each_write(const Snapshot& snapshot) {
   return cuts;
 }
 
-Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
+Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless, bool is_churning) {
   if ((is_restless && snapshot.updates > 1) || eliminates(snapshot)) return cut_moving_writes(snapshot);
   const graph::LoopMark mark = mark_in(snapshot);
   const std::optional<Recurrence> loop = Recurrence::find(snapshot, true, mark.phase, true);
@@ -124,7 +124,11 @@ Cuts cut_before_planning(const Snapshot& snapshot, bool is_restless) {
     if (loop && loop->rounds > 1) return cut_in_chunks(snapshot, *loop, true, true);
     return snapshot.minor_updates > most_boundaries ? cut_moving_writes(snapshot) : Cuts{};
   }
-  if (!loop) return {};
+  if (!loop) {
+    // A loop over slices of changing size, which is read at uneven intervals, never repeats a structure.
+    const bool resizes = is_churning && snapshot.updates > 1 && Recurrence::find(snapshot, false, 0, true);
+    return resizes ? cut_moving_writes(snapshot) : Cuts{};
+  }
 
   // The first time, it may as well be a long formula. It is a time loop once it goes on from its own result.
   const bool goes_on = loop->phase == mark.phase;

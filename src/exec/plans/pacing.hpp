@@ -18,8 +18,9 @@ struct Cuts {
 };
 
 Cuts cut_at_each_write(const graph::Snapshot& snapshot);
-/// For a snapshot that has no plan. There are none if it is best planned whole.
-Cuts cut_before_planning(const graph::Snapshot& snapshot, bool is_restless);
+/// For a snapshot that has no plan. There are none if it is best planned whole. With `is_churning`, many
+/// snapshots in a row that had several writes have each needed a new plan.
+Cuts cut_before_planning(const graph::Snapshot& snapshot, bool is_restless, bool is_churning);
 /// For one that has reached the graph's limit: they leave the unfinished rounds of its loop pending.
 /// With `is_churning`, the last such cuts have kept giving new structures.
 Cuts cut_at_limit(const graph::Snapshot& snapshot, bool is_churning);

@@ -109,6 +109,26 @@ TEST(Writes, ALoopOverElementsSharesLaunchesOnceItIsHot) {
   EXPECT_LE(meter.launched(), count / 2);
 }
 
+TEST(Writes, SlicesOfChangingSizeStopCompilingThoughTheyAreReadUnevenly) {
+  constexpr int size = 200;
+  const auto a = oh::zeros<int>({size});
+  int expected = 0;
+  const auto run = [&](int first, int end) {
+    for (int read = first; read < end; ++read) {
+      for (int write = 0; write < 2 + read % 23; ++write) {
+        const int length = 10 + (read * 31 + write * write * 7) % (size - 10);
+        a(oh::Slice{0, length}) += write;
+        expected += length > size / 2 ? write : 0;
+      }
+      ASSERT_EQ(a(size / 2).item(), expected);
+    }
+  };
+  run(0, 20);
+  const Meter meter;
+  run(20, 40);
+  EXPECT_LE(meter.compiled(), 2);
+}
+
 TEST(Writes, ALongStepKeepsItsBoundariesFused) {
   constexpr int side = 70, steps = 8, sweeps = 10;
   const oh::Slice all, before{0, -2}, inner{1, -1}, after{2};
