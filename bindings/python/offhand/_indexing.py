@@ -205,6 +205,8 @@ def _is_position(item: Any) -> bool:
 def set_item(x: Array, key: Any, values: Any) -> None:
     if _core.is_tracing():
         return tables.store(x, key, values)
+    if values is None:
+        raise TypeError("assign: needs an array or a number, but got None; for a missing value, write nan")
     if _is_whole_mask(x, key):
         return _core.assign_masked(x, key, values)
     if (picks := _leading_picks(x, key)) is not None:

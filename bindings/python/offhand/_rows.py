@@ -24,6 +24,8 @@ def count_writes(x: Array) -> int:
 class Source:
     """`read(array)` makes the copy, and `write(array, changed)` stores it."""
 
+    has_gaps = False  # in NumPy's view, as the real parts of complex numbers have
+
     def __init__(
         self, array: Array, read: Callable[[Array], Array], write: Callable[[Array, Array], None] | None
     ) -> None:
@@ -54,7 +56,11 @@ class _Part(Source):
         super().__init__(
             whole, lambda now: take(_core.read_only(now)), store if whole._row_of.write else None
         )
-        self.steps = steps
+        self.steps, self.has_gaps = steps, whole._row_of.has_gaps
+
+
+def has_gaps(x: Array) -> bool:
+    return hasattr(x, "_row_of") and x._row_of.has_gaps and x.size > 1
 
 
 def follow(row: Array, step: Callable[[Array], Array]) -> Array:

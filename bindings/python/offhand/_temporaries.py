@@ -72,8 +72,11 @@ class Part:
             return self.read(x)
         if x.dtype.kind != "c":
             return _core.read_only(self.read(x))
-        part = self.read(x)
-        return part if _core.is_tracing() else _rows.adopt(part, _rows.Source(x, self.read, self.write))
+        if _core.is_tracing():
+            return self.read(x)
+        source = _rows.Source(x, self.read, self.write)
+        source.has_gaps = True
+        return _rows.adopt(self.read(x), source)
 
     def __set__(self, x: Array, part: Any) -> None:
         self.write(x, part)
@@ -87,9 +90,9 @@ def refuse_write(x: Array) -> None:
         )
     if _core.is_picked(x) and is_unnamed(x):
         raise Error(
-            "the write would be lost, since a mask, an index array, take, or real or imag of a temporary "
-            "gives a copy, and nothing keeps this one; write through one subscript, as in a[indices, 0] = x, "
-            "or name the copy first"
+            "the write would be lost, since a mask, an index array, take, real(z), imag(z) or a part of a "
+            "temporary gives a copy, and nothing keeps this one; write through one subscript, as in "
+            "a[indices, 0] = x or z.real[0] = x, or name the copy first"
         )
 
 

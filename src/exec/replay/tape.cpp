@@ -99,7 +99,8 @@ void TapeRecorder::refuse(const char* operation) {
   throw Error(fmt::format(
       "{}: the step of iterate is recorded once and then runs on the device, so it cannot read "
       "an array on the host, move one, or make one whose shape depends on data. The round's number is "
-      "an array too: use it only with Offhand's arrays and functions. Use where for a choice and "
+      "an array too: use it only with Offhand's arrays and functions. Use x[i + arange(n)] for a slice, "
+      "where for a choice and "
       "iterate_while to stop, and read or print the state afterwards{}",
       operation, also_of_checkpoints()));
 }

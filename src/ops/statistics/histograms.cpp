@@ -16,7 +16,9 @@ namespace {
 
 using detail::Reduction;
 
-constexpr const char* bad_range = "the range must be finite, not falling, and wide enough for that many bins";
+constexpr const char* bad_range =
+    "the range must be finite (give one if the data has NaN), not falling, and wide enough for that many "
+    "bins";
 
 Expr rises(const Context& context, const AnyArray& edges, bool strictly) {
   const Expr earlier(context, sliced(edges, 0, {.stop = -1})), later(context, sliced(edges, 0, {.start = 1}));

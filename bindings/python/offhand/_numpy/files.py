@@ -96,7 +96,10 @@ def _load_open(file: IO[bytes], placement: Placement) -> Any:
 
 
 def _savable(x: ArrayLike, operation: str) -> Array:
-    source = as_operand(x)
+    try:
+        source = as_operand(x)
+    except TypeError as error:
+        raise TypeError(f"{operation}: {error}") from None
     if source.dtype is _dtypes.bfloat16:
         raise TypeError(f"{operation}: .npy has no bfloat16; convert with astype('float32')")
     _core.download(source[None][:0], 0)  # raises its faults, so that what fails later is the file
@@ -130,7 +133,7 @@ def _save_archive(
     numbered = {f"arr_{place}": x for place, x in enumerate(unnamed)}
     if both := numbered.keys() & named:
         raise ValueError(f"{operation}: {min(both)} is also the name of an array that is given by position")
-    arrays = {name: _savable(x, operation) for name, x in (named | numbered).items()}
+    arrays = {name: _savable(x, f"{operation}: {name}") for name, x in (named | numbered).items()}
     compresses = operation == "savez_compressed"
     if not isinstance(file, (str, bytes, os.PathLike)):
         _expect_binary(file, "write", operation)

@@ -10,6 +10,7 @@ from .._base import Array, ArrayLike, Axes, DTypeLike, Shape, as_axes, as_axis, 
 from .._core import operations as _bound
 from .._errors import ShapeError
 from .._making import as_operand, as_operands, asarray, is_by_columns
+from .._rows import has_gaps
 from .arguments import all_as, into, on_axis
 
 __all__ = [
@@ -42,12 +43,15 @@ def reshape(a: ArrayLike, /, shape: Shape, order: str | None = "C", *, copy: boo
 
 
 def ravel(a: ArrayLike, order: str | None = "C") -> Array:
-    """`reshape(a, -1)`. The order "K" is that of the strides."""
+    """`reshape(a, -1)`, or a copy if that has gaps. The order "K" is that of the strides."""
     if order == "C":
-        return _operations.reshape(a, -1)
+        flat = _operations.reshape(a, -1)
+        if _core.is_tracing() or flat.size <= 1:
+            return flat
+        return flat.copy() if flat.strides != (flat.itemsize,) or has_gaps(flat) else flat
     source = as_operand(a)
     if order not in ("K", "k"):
-        return reshape(source, -1, order)
+        return ravel(reshape(source, -1, order))
     steps = source.strides
     return ravel(
         source

@@ -10,6 +10,7 @@ from .._base import Array, ArrayLike, DTypeLike
 from .._dtypes import DType, as_dtype, real_dtype, uint8
 from .._errors import ShapeError
 from .._making import arange, asarray
+from .._rows import has_gaps
 from .._sharing import is_row_major
 from .arguments import checked
 
@@ -31,13 +32,13 @@ class Flags:
 
     @property
     def c_contiguous(self) -> bool:
-        return self._array.size == 0 or is_row_major(self._array)
+        return self._array.size == 0 or (is_row_major(self._array) and not has_gaps(self._array))
 
     contiguous = c_contiguous
 
     @property
     def f_contiguous(self) -> bool:
-        return self._array.size == 0 or is_row_major(self._array.T)
+        return Flags(self._array.T).c_contiguous
 
     fortran = f_contiguous
 
