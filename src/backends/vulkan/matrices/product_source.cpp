@@ -209,8 +209,10 @@ constexpr const char* loop_part = R"(
       EACH(round, left_rounds) publish(left_slab, left, round, start, end, checks, left_ahead[round], stage);
       EACH(round, right_rounds) publish(right_slab, right, round, start, end, checks, right_ahead[round], stage);
       barrier();
-      // The next slab is on its way while this one is multiplied.
-      if (start + DEPTH < stop) FETCH(start + DEPTH)
+      // The next slab is on its way while this one is multiplied. The last is fetched twice, since a
+      // compiler may move a branch behind the products.
+      const uint ahead = start + DEPTH < stop ? start + DEPTH : start;
+      FETCH(ahead)
       const uint own_left = stage + matrix_at(left_slab, own_row, 0);
       const uint own_right = stage + matrix_at(right_slab, own_column, 0) - right_slab.first;
       EACH(k, DEPTH / K) {
