@@ -28,7 +28,12 @@ detail::Result Expr::result() const {
 
 Expr Expr::to(DType dtype) const {
   const Operand operand = input().operand;
-  if (is_number()) return {*context_, Input(cast_number(operand.number, dtype), {dtype, false})};
+  if (is_number()) {
+    Expr typed = *this;  // It may have no context yet.
+    typed.type_ = {dtype, false};
+    typed.held_ = cast_number(operand.number, dtype);
+    return typed;
+  }
   if (dtype == type_.dtype) return {*context_, Input(operand, {dtype, false})};
   if (operand.is == Operand::Is::value) return of(*context_, detail::new_variable(operand, dtype));
   return {*context_, converted(operand, dtype, context_->name)};
