@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import statistics
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
@@ -50,6 +51,7 @@ def measure(options: argparse.Namespace, names: list[str], contestants: list[str
     for (name, contestant), first in firsts.items():
         if first and (seconds := outcome(pools[name, contestant].submit(worker.steady_call, name), name)):
             figures[name][contestant] = {"seconds": seconds, "first_seconds": first[0], "samples": first[1]}
+            print(f"{name} on {contestant}: {seconds * 1e6:,.0f} us", file=sys.stderr)
             if contestant == "offhand":
                 iterated = outcome(pools[name, contestant].submit(worker.iterated_call, name), name)
                 figures[name][contestant]["iterated_seconds"] = iterated
