@@ -213,7 +213,12 @@ void Function::trace(const Steps& steps, Tracing& tracing) const {
       case Does::constant:
         variables[step.result] = detail::new_variable(scalar_for(step.number, step.type), step.type);
         break;
-      case Does::apply: variables[step.result] = detail::apply_to_values(step.op, step.type, operands); break;
+      case Does::apply:
+        // A variable's only copy stands for a by-value parameter, to which an unused assignment is refused.
+        if (step.op == Op::cast || step.op == Op::positive)
+          detail::apply_to_values(step.op, step.type, operands);
+        variables[step.result] = detail::apply_to_values(step.op, step.type, operands);
+        break;
       case Does::assign: detail::assign_variable(variables[step.result], operands[0]); break;
       case Does::when: detail::trace_when(operands[0], body, [&] { trace(step.otherwise, tracing); }); break;
       case Does::loop:
